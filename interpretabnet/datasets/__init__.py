@@ -1,6 +1,7 @@
-"""The credit table and the synthetic tables of the two papers."""
+"""The real and synthetic tables of the two papers."""
 
 from interpretabnet.datasets.credit import load_credit
+from interpretabnet.datasets.public import load_table
 from interpretabnet.datasets.synthetic import make_synthetic
 
-__all__ = ["load_credit", "make_synthetic"]
+__all__ = ["load_credit", "load_table", "make_synthetic"]
