@@ -4,11 +4,48 @@ project:
 
 format:
   html:
-    theme: cosmo
+    theme: [cosmo, site.scss]
     toc: true
+    # Browsers draw MathML themselves, so the site needs no script from elsewhere.
+    html-math-method: mathml
 
 website:
   title: interpretabnet
+  page-navigation: true
   sidebar:
     style: floating
-    contents: auto
+    search: true
+    collapse-level: 2
+    # Paths are relative to nbs/. A notebook's number decides its section.
+    contents:
+      - section: Start here
+        contents:
+          - index.ipynb
+          - contributing.md
+      - section: The papers, section by section
+        contents:
+          - section: The network
+            contents: "0*.ipynb"
+          - section: Tables
+            contents: "1*.ipynb"
+          - section: Training
+            contents: "2*.ipynb"
+          - section: Explanations
+            contents: "3*.ipynb"
+          - section: Estimators and recipes
+            contents: "4*.ipynb"
+      - section: How-to guides
+        contents:
+          - auto: "8*.ipynb"
+          - section: Saving and sharing a model
+            contents: "5*.ipynb"
+      - section: Benchmarks
+        contents: "7*.ipynb"
+      - section: Reproductions
+        contents:
+          - auto: "9*.ipynb"
+          - section: Data and experiment support
+            contents: "6*.ipynb"
+      - section: API reference
+        contents:
+          - api.ipynb

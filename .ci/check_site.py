@@ -1,0 +1,39 @@
+"""Check a built site: internal links lead somewhere, equations were converted, and no page loads from another host."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from bs4 import BeautifulSoup
+
+
+def faults(site: Path) -> Iterator[str]:
+    """Yield one line for each fault of the site in this folder."""
+    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in sorted(site.glob("*.html"))}
+    anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
+    if site / "index.html" not in pages:
+        yield "index.html is missing"
+    for path, page in pages.items():
+        for tag in page.select("[href], [src]"):
+            link = str(tag.get("href", tag.get("src")))
+            url = urlsplit(link)
+            if url.scheme or url.netloc:
+                if url.netloc and tag.name != "a":
+                    yield f"{path.name}: loads {link}"
+                continue
+            target = (site / unquote(url.path).lstrip("/")).resolve() if url.path else path
+            target = target / "index.html" if target.is_dir() else target
+            if not target.is_file() or target.suffix == ".ipynb":
+                yield f"{path.name}: no page at {link}"
+            elif url.fragment and target in anchors and unquote(url.fragment) not in anchors[target]:
+                yield f"{path.name}: no anchor at {link}"
+        for equation in page.select("span.math"):
+            if not equation.math:
+                yield f"{path.name}: cannot render {equation.text}"
+
+
+if __name__ == "__main__":
+    if found := sorted(set(faults(Path(sys.argv[1]).resolve()))):
+        sys.exit("\n".join(found))
+    print("The site's links and equations are sound.")

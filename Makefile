@@ -1,0 +1,107 @@
+# Needs Python 3.11 or newer. `make test VENV=path` uses an environment as it is, and installs nothing.
+PYTHON ?= python3
+VENV := .venv
+QUARTO_ENV := .quarto-env
+JOBS := 2
+
+SHELL := bash
+.DEFAULT_GOAL := help
+MAKEFLAGS += --no-print-directory
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)
+# Packages are installed without bytecode, so the modules in use must be free to cache theirs.
+unexport PYTHONDONTWRITEBYTECODE
+
+# Checks run side by side with one thread each, and must pass without a folder of data sets.
+CHECK := env -u INTERPRETABNET_DATA OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
+SMOKE := $(patsubst nbs/%.ipynb,smoke-%,$(sort $(wildcard nbs/[7-9]*.ipynb)))
+
+.PHONY: help setup run lab export test lint types exports kernels notebooks smoke pytest quarto docs lock $(SMOKE)
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 16
+
+setup: $(if $(filter .venv,$(VENV)),.venv/installed) ## Install the pinned development environment into .venv
+
+.venv/installed: requirements-dev.lock settings.ini setup.py
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --no-compile -r requirements-dev.lock
+	.venv/bin/pip install --quiet --no-deps --no-build-isolation -e .
+	touch $@
+
+run: setup ## Run the stability study of the credit table, into out.ipynb
+	papermill nbs/90_stability.ipynb out.ipynb -p seed 3
+
+lab: setup ## Open the notebooks in JupyterLab
+	jupyter lab nbs
+
+export: setup ## Format and clean the notebooks, and write the package from them
+	ruff check --quiet --fix-only --select I .
+	ruff format --quiet .
+	python .ci/exports.py
+
+test: setup ## Run every check below
+	@$(MAKE) -j$(JOBS) lint exports types kernels
+	@$(MAKE) notebooks
+	@$(MAKE) -j$(JOBS) smoke
+	@$(MAKE) pytest
+
+lint: setup ## - style and formatting
+	ruff check .
+	ruff format --check .
+
+exports: setup ## - the package matches the notebooks
+	python .ci/exports.py --check
+
+types: setup ## - type annotations
+	mypy
+
+# One process compiles the Numba kernels into their cache, so that the parallel checks do not each compile them.
+kernels: setup
+	$(CHECK) nbdev_test --path nbs/09_network.ipynb
+
+# nbdev_test exits with 0 when it finds no notebook, so its verdict is read as well.
+notebooks: setup ## - the source notebooks and their assertions
+	verdict=$$($(CHECK) nbdev_test --file_re '^([0-6]|index)' --n_workers $(JOBS) --timing) \
+		&& echo "$$verdict" && grep -qx 'Success\.' <<< "$$verdict"
+
+smoke: $(SMOKE) ## - a tiny run of each benchmark, guide and experiment (one alone: make smoke-90_stability)
+	@test -n "$(SMOKE)" || { echo "No notebook matches nbs/[7-9]*.ipynb." >&2; exit 1; }
+
+$(SMOKE): smoke-%: setup
+	@out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT \
+		&& $(CHECK) papermill nbs/$*.ipynb "$$out/out.ipynb" -p budget smoke -r out_dir "$$out" \
+			--no-progress-bar --no-request-save-on-cell-execute --execution-timeout 600 > "$$out/log" 2>&1 \
+		&& echo "$*.ipynb: $$SECONDS secs" || { cat "$$out/log" >&2; exit 1; }
+
+pytest: setup ## - the tests in tests/
+	$(CHECK) pytest -q tests
+
+ifneq ($(shell command -v quarto),)
+QUARTO := quarto
+else
+QUARTO := micromamba run -p "$(abspath $(QUARTO_ENV))" quarto
+quarto: $(QUARTO_ENV)/bin/quarto
+endif
+
+$(QUARTO_ENV)/bin/quarto:
+	@command -v micromamba > /dev/null || { echo "The site needs Quarto. Install it from https://quarto.org," \
+		"or put micromamba on PATH and Quarto is installed for you." >&2; exit 1; }
+	micromamba create --yes --quiet -p "$(abspath $(QUARTO_ENV))" -c conda-forge quarto=1.9
+
+# Not nbdev_docs, which also rewrites files that are under version control.
+docs: setup quarto ## Build the site into _docs and check its links
+	rm -rf _proc _docs
+	$(CHECK) python -c 'from nbdev.serve import proc_nbs; proc_nbs(n_workers=$(JOBS))'
+	$(QUARTO) render _proc
+	mv _proc/_docs _docs
+	python .ci/check_site.py _docs
+
+# The package's own requirements and extras come from settings.ini. A local label such as +cpu is not on the index.
+lock: ## Pin the newest releases that requirements-dev.in and settings.ini allow
+	env=$$(mktemp -d) && trap 'rm -rf "$$env"' EXIT && $(PYTHON) -m venv "$$env" \
+		&& "$$env/bin/pip" install --quiet --no-compile -r requirements-dev.in \
+			$$(sed -nE 's/^(requirements|extra_[a-z_]+) = //p' settings.ini) \
+		&& { echo '# Written by `make lock`.'; "$$env/bin/pip" freeze --all --exclude pip --exclude interpretabnet \
+			| sed 's/+.*//' | grep -vE '^(nvidia-|cuda-|triton=)'; } > requirements-dev.lock
