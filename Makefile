@@ -90,12 +90,10 @@ $(QUARTO_ENV)/bin/quarto:
 		"or put micromamba on PATH and Quarto is installed for you." >&2; exit 1; }
 	micromamba create --yes --quiet -p "$(abspath $(QUARTO_ENV))" -c conda-forge quarto=1.9
 
-# Not nbdev_docs, which also rewrites files that are under version control.
 docs: setup quarto ## Build the site into _docs and check its links
-	rm -rf _proc _docs
-	$(CHECK) python -c 'from nbdev.serve import proc_nbs; proc_nbs(n_workers=$(JOBS))'
+	$(CHECK) python .ci/prepare_site.py
 	$(QUARTO) render _proc
-	mv _proc/_docs _docs
+	rm -rf _docs && mv _proc/_docs _docs
 	python .ci/check_site.py _docs
 
 # The package's own requirements and extras come from settings.ini. A local label such as +cpu is not on the index.

@@ -6,6 +6,11 @@ format:
   html:
     theme: [cosmo, site.scss]
     toc: true
+    code-overflow: wrap
+    grid:
+      sidebar-width: 260px
+      body-width: 980px
+      margin-width: 200px
     # Browsers draw MathML themselves, so the site needs no script from elsewhere.
     html-math-method: mathml
 
