@@ -1,1 +1,25 @@
+"""TabNet and InterpreTabNet, with explanations that are measured to be stable and faithful."""
+
 __version__ = "0.1.0"
+
+from interpretabnet.estimators.models import (
+    InterpreTabNetClassifier,
+    InterpreTabNetRegressor,
+    TabNetClassifier,
+    TabNetRegressor,
+)
+from interpretabnet.explain.faithfulness import faithfulness
+from interpretabnet.explain.stability import interpre_stability
+from interpretabnet.explain.study import stability_study
+from interpretabnet.table.files import read_table
+
+__all__ = [
+    "InterpreTabNetClassifier",
+    "InterpreTabNetRegressor",
+    "TabNetClassifier",
+    "TabNetRegressor",
+    "faithfulness",
+    "interpre_stability",
+    "read_table",
+    "stability_study",
+]

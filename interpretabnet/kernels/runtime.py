@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
@@ -46,12 +46,13 @@ def use_kernels(x: Tensor) -> bool:
 Array = NDArray[Any]
 f32 = np.float32
 # Numba's cache is keyed on one source file: after changing the options or helpers here, delete its .nbi files.
-_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "error_model": "numpy", "nogil": True}
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_jit: Any = partial(numba.njit, fastmath=_FAST_MATH, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     "Compile a helper that only other kernels call."
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return _jit(no_cpython_wrapper=True)(function)
 
 
 class _Process:
@@ -79,11 +80,10 @@ def _blas_libraries() -> list[Any]:
 def _build(function: FunctionType, parallel: bool) -> Callable[..., None]:
     copy = FunctionType(function.__code__, function.__globals__)
     copy.__qualname__ = f"{function.__qualname__}_{'threads' if parallel else 'serial'}"  # names its cache file
-    compiled = numba.njit(parallel=parallel, no_cfunc_wrapper=True, **_OPTIONS)
     try:
-        return numba.njit(parallel=parallel, no_cfunc_wrapper=True, cache=True, **_OPTIONS)(copy)
+        return _jit(parallel=parallel, cache=True)(copy)
     except RuntimeError:  # no source file, or no folder to write to
-        return compiled(copy)
+        return _jit(parallel=parallel)(copy)
 
 
 def threaded(function: Callable[..., None]) -> Callable[..., None]:

@@ -257,6 +257,15 @@ class Schema:
                 )
         return cls(columns, names != list(range(len(names))), owner)
 
+    def extended(self, X: Any) -> "Schema":
+        """Add the levels that only a second table with the same columns has."""
+        columns = list(self.columns)
+        for j, (_, cells) in enumerate(self._align(X).items()):
+            if (column := columns[j]).kind == "category":
+                unseen = _fit_column(column.name, cells[np.isnan(column.read(cells))], declared=True).levels
+                columns[j] = Column(column.name, "category", sort_levels([*column.levels, *unseen]))
+        return Schema(columns, self.named, self.owner)
+
     def read(self, X: Any) -> np.ndarray:
         """Read a table as float64 `[rows, columns]`, in training order, with NaN for what is missing or unseen."""
         return self._read(self._align(X))
