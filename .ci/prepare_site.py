@@ -57,12 +57,15 @@ class ApiBox:
 def prepare(source: Path, target: Path) -> None:
     notebook = read_nb(source)
     FilterDefaults()(notebook)
-    kept = []
-    for cell in notebook.cells:
-        # A cell that shows its source needs no automatic box that repeats it.
-        if not (cell.get("has_sd") and "exports" in kept[-1].directives_):
-            kept.append(cell)
-    notebook.cells = kept
+    # A definition whose source is on the page needs no automatic box that repeats it.
+    shown = {
+        f"show_doc({node.name})"
+        for cell in notebook.cells
+        if "exports" in cell.get("directives_", {})
+        for node in cell.parsed_()
+        if hasattr(node, "name")
+    }
+    notebook.cells = [c for c in notebook.cells if not (c.get("has_sd") and c.source.splitlines()[-1] in shown)]
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         # Quarto takes any HTML output for a widget, and loads two scripts from a CDN for it.
         if "text/html" in output.get("data", {}):
