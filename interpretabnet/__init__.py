@@ -9,6 +9,7 @@ from interpretabnet.estimators.models import (
     TabNetRegressor,
 )
 from interpretabnet.explain.faithfulness import faithfulness
+from interpretabnet.explain.reasons import leading_reasons, plot_waterfall, to_shap
 from interpretabnet.explain.stability import interpre_stability
 from interpretabnet.explain.study import stability_study
 from interpretabnet.table.files import read_table
@@ -20,6 +21,9 @@ __all__ = [
     "TabNetRegressor",
     "faithfulness",
     "interpre_stability",
+    "leading_reasons",
+    "plot_waterfall",
     "read_table",
     "stability_study",
+    "to_shap",
 ]

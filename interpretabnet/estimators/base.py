@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from . import fitting
+from .contributions import contributions_of
 from .parameters import Parameters, check_parameters
 from .preparing import Pretrained, Targets, chunks
 from .readout import average_members, predictions
@@ -172,25 +173,29 @@ class Estimator(Parameters):
                 for i, result in zip(team, fitting.train([jobs[i] for i in team]), strict=True):
                     models[start + i]._keep(jobs[i], result)
 
-    def _map(self, X: Any, compute: Callable[[Network, Tensor], Sequence[Tensor]]) -> Iterator[list[Tensor]]:
-        "What `compute` makes of each few tiles of `X`, as [..., rows, channels] on the CPU."
+    def _map(
+        self, X: Any, compute: Callable[[Network, Tensor], Sequence[Tensor]], read: bool = False
+    ) -> Iterator[list[Tensor]]:
+        "What `compute` makes of each few tiles of `X` (already `read`, or not), as [..., rows, channels] on the CPU."
         check_is_fitted(self)
         device, shape = choose_device(self.device), self.network_.shape
         network = self.network_ if device.type == "cpu" else copy.deepcopy(self.network_).to(device)
         channels = shape.n_members * max(shape.embedding_dim * self.n_features_in_, 2 * (shape.n_d + shape.n_a))
         size = 128 * max(_CHANNELS_AT_ONCE * (1 if device.type == "cpu" else 16) // (128 * channels), 1)
-        for chunk in chunks(self.schema_, X):
+        for chunk in [X] if read else chunks(self.schema_, X):
             for start in range(0, len(chunk), size):
                 cells = torch.from_numpy(self.encoding_.cells(chunk[start : start + size]))
                 with torch.no_grad():
                     results = compute(network, to_tiles(cells.to(device)))
                 yield [from_tiles(result, len(cells)).cpu() for result in results]
 
-    def _gather(self, X: Any, compute: Callable[[Network, Tensor], Sequence[Tensor]]) -> list[NDArray[np.float32]]:
-        return [torch.cat(parts, dim=-2).numpy() for parts in zip(*self._map(X, compute), strict=True)]
+    def _gather(
+        self, X: Any, compute: Callable[[Network, Tensor], Sequence[Tensor]], read: bool = False
+    ) -> list[NDArray[np.float32]]:
+        return [torch.cat(parts, dim=-2).numpy() for parts in zip(*self._map(X, compute, read), strict=True)]
 
-    def _means(self, X: Any) -> NDArray[np.float32]:
-        return self._gather(X, lambda network, cells: [average_members(network(cells)[0], self.targets_)])[0]
+    def _means(self, X: Any, read: bool = False) -> NDArray[np.float32]:
+        return self._gather(X, lambda network, cells: [average_members(network(cells)[0], self.targets_)], read)[0]
 
     def _attribute(self, network: Network, cells: Tensor, parts: int | None = None) -> Sequence[Tensor]:
         return attribute(network, cells, self.importance, centered=hasattr(self, "classes_"))[:parts]
@@ -211,10 +216,46 @@ class Estimator(Parameters):
             spread = (found.members - found.members.mean(1, keepdim=True)).square().mean(1).sqrt()
             return [found.importance, spread, *found.masks.unbind(1)]
 
-        arrays, names = self._gather(X, compute), pd.Index(self.schema_.names, tupleize_cols=False)
+        frames = self._frames(X, self._gather(X, compute))
+        return Explanation(importance=frames[0], spread=frames[1], masks=frames[2:])
+
+    def contributions(
+        self, X: Any, *, class_label: Any = None, target: Any = None, background: Any = None, n_evaluations: int = 256
+    ) -> pd.DataFrame:
+        """Signed Shapley values, with the index and in the columns of `X`.
+
+        Each row's add up to its probability or predicted value, less the result's `attrs["baseline"]`. That is the
+        prediction for a row of training medians and commonest levels, which `attrs["reference"]` spells out. The
+        columns of a feature group count as one, and share its contribution equally.
+
+        Parameters
+        ----------
+        X : table
+        class_label : optional
+            The class whose probability to explain. With two classes, the second of `classes_` by default.
+        target : name or position, optional
+            The target to explain, if there are several.
+        background : table, optional
+            Rows to compare with instead; the baseline is their mean prediction. Each costs every row of `X` at
+            least two evaluations for each column, so keep to a few dozen.
+        n_evaluations : int
+            About how many predictions to spend on each row. The values are exact with 2 ** columns for each
+            background row, and otherwise estimated from fixed orders of the columns. Their sum is always exact.
+        """
+        check_is_fitted(self)
+        values, attrs = contributions_of(
+            partial(self._means, read=True), self.schema_, self.encoding_, self.targets_, self.network_.groups.tolist(),
+            X, class_label=class_label, target=target, background=background, n_evaluations=n_evaluations,
+        )  # fmt: skip
+        frame = self._frames(X, [values])[0]
+        frame.attrs = attrs
+        return frame
+
+    def _frames(self, X: Any, arrays: Sequence[NDArray[Any]]) -> list[pd.DataFrame]:
+        names = pd.Index(self.schema_.names, tupleize_cols=False)
         frames = [
             pd.DataFrame(array, getattr(X, "index", None) if hasattr(X, "iloc") else None, names) for array in arrays
         ]
         if self.schema_.named and set(getattr(X, "columns", ())) == set(names) and list(X.columns) != list(names):
             frames = [frame[list(X.columns)] for frame in frames]
-        return Explanation(importance=frames[0], spread=frames[1], masks=frames[2:])
+        return frames

@@ -60,6 +60,7 @@ class Encoding:
     Attributes
     ----------
     center, scale : ndarray of shape (columns,)
+        A category's center is the code of its commonest level.
     limit : float
         The bound on a number's value.
     edges : dict
@@ -83,7 +84,7 @@ class Encoding:
         encoding = cls(np.zeros(len(counts)), np.full(len(counts), np.inf), limit, {}, {}, {})
         for j, (column, count) in enumerate(zip(sample.T, counts, strict=True)):
             if len(count):
-                common = count >= min_count
+                common, encoding.center[j] = count >= min_count, np.argmax(count)
                 encoding.positions[j] = np.append(common * common.cumsum(), 0.0)
                 encoding.values[j] = np.zeros(len(count) + 1)
             else:
