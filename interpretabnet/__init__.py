@@ -12,6 +12,7 @@ from interpretabnet.explain.faithfulness import faithfulness
 from interpretabnet.explain.reasons import leading_reasons, plot_waterfall, to_shap
 from interpretabnet.explain.stability import interpre_stability
 from interpretabnet.explain.study import stability_study
+from interpretabnet.formats.saving import load
 from interpretabnet.table.files import read_table
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "interpre_stability",
     "leading_reasons",
     "plot_waterfall",
+    "load",
     "read_table",
     "stability_study",
     "to_shap",

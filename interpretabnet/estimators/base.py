@@ -8,7 +8,8 @@ __all__ = ['Estimator']
 # %% ../../nbs/44_estimator.ipynb #cd0764d9
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -85,6 +86,11 @@ class Estimator(Parameters):
         if not all(isinstance(name, str) for name in self.schema_.names):
             raise AttributeError("The model has no feature_names_in_: its columns' names are not all text.")
         return np.array(self.schema_.names, dtype=object)
+
+    @cached_property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        check_is_fitted(self)  # `fit` sets this attribute, so only an imported model gets further
+        raise AttributeError("An imported model has feature_importances_ only from from_pytorch_tabnet(path, X).")
 
     def _job(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None, X_unlabeled: Any = None,
@@ -259,3 +265,12 @@ class Estimator(Parameters):
         if self.schema_.named and set(getattr(X, "columns", ())) == set(names) and list(X.columns) != list(names):
             frames = [frame[list(X.columns)] for frame in frames]
         return frames
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file, for `interpretabnet.load`. An existing file is replaced whole or not at all.
+
+        The file holds no code, so a `loss`, `callback` or `scoring` that is a function is left out, with a warning.
+        """
+        from interpretabnet.formats.saving import save
+
+        save(self, path)
