@@ -12,6 +12,7 @@ from interpretabnet.explain.faithfulness import faithfulness
 from interpretabnet.explain.reasons import leading_reasons, plot_waterfall, to_shap
 from interpretabnet.explain.stability import interpre_stability
 from interpretabnet.explain.study import stability_study
+from interpretabnet.formats.pytorch_tabnet import from_pytorch_tabnet
 from interpretabnet.formats.saving import load
 from interpretabnet.table.files import read_table
 
@@ -21,10 +22,11 @@ __all__ = [
     "TabNetClassifier",
     "TabNetRegressor",
     "faithfulness",
+    "from_pytorch_tabnet",
     "interpre_stability",
     "leading_reasons",
-    "plot_waterfall",
     "load",
+    "plot_waterfall",
     "read_table",
     "stability_study",
     "to_shap",
