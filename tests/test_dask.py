@@ -1,4 +1,4 @@
-"""A stability study gives the same result however joblib spreads it, a Dask cluster included."""
+"""A study or a search gives the same result however joblib spreads it, a Dask cluster included."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,9 @@ from distributed import Client, LocalCluster
 from joblib import parallel_config
 from pandas.testing import assert_frame_equal
 from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
+from small import classifier, table
 
 from interpretabnet.explain.study import StabilityStudy, stability_study
 
@@ -39,8 +41,8 @@ def study(batched: bool = False, **options) -> StabilityStudy:
 
     class BatchedTree(Tree):
         def _fit_together(self, models, tables):
-            for model, table in zip(models, tables, strict=True):
-                model.fit(*table).group_size_ = len(models)
+            for model, rows in zip(models, tables, strict=True):
+                model.fit(*rows).group_size_ = len(models)
 
     X, y = load_wine(return_X_y=True, as_frame=True)
     estimator = (BatchedTree if batched else Tree)(max_features=2)
@@ -67,3 +69,26 @@ def test_local_processes_give_the_serial_result():
     spread = study(batched=True, n_jobs=2)
     assert os.getpid() not in {model.pid_ for model in spread.models}
     assert_frame_equal(spread.importances, study().importances, check_exact=True)
+
+
+def test_a_study_of_our_estimator_on_a_cluster(worker_pids):
+    def importance(model, X, y):
+        assert os.getpid() in worker_pids
+        return model.feature_importances_
+
+    (X, _, y), options = table(), {"n_models": 4, "n_rows": 150, "random_state": 0}
+    with parallel_config(backend="dask"):
+        spread = stability_study(classifier(max_epochs=3), X, y, importance=importance, n_jobs=-1, **options)
+    serial = stability_study(classifier(max_epochs=3), X, y, **options)
+    assert_frame_equal(spread.importances, serial.importances, atol=0.01)
+
+
+def test_a_search_over_our_estimator_on_a_cluster(worker_pids):
+    X, _, y = table()
+    scoring = {"auc": "roc_auc", "pid": lambda model, X, y: os.getpid()}
+    search = GridSearchCV(classifier(max_epochs=3), {"n_steps": [1, 2]}, scoring=scoring, refit=False, cv=2)
+    serial = search.fit(X, y).cv_results_
+    with parallel_config(backend="dask"):
+        spread = search.set_params(n_jobs=-1).fit(X, y).cv_results_
+    assert set(spread["split0_test_pid"]) <= worker_pids
+    assert spread["mean_test_auc"] == pytest.approx(serial["mean_test_auc"], abs=0.01)

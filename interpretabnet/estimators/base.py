@@ -22,6 +22,7 @@ from torch import Tensor
 
 from . import fitting
 from .contributions import contributions_of
+from .job import Job
 from .parameters import Parameters, check_parameters
 from .preparing import Pretrained, Targets, chunks
 from .readout import average_members, predictions
@@ -31,7 +32,8 @@ from ..nn.members import from_tiles, to_tiles
 from ..nn.network import Network
 from ..table.encoding import Encoding
 from ..table.schema import Schema
-from ..train.devices import choose_device
+from ..table.targets import ClassTargets
+from ..train.devices import choose_device, usual_modes
 
 # %% ../../nbs/44_estimator.ipynb #8b3ee8b2
 _CHANNELS_AT_ONCE = 2**20
@@ -64,6 +66,7 @@ class Estimator(Parameters):
     network_: Network
     history_: pd.DataFrame
     _progress: dict[str, Any] | None = None  # the optimiser's state between calls of `partial_fit`
+    _seed: int | None = None  # of the fit, so that `warm_start` holds out the same rows
 
     def _fit_targets(self, y: Any, classes: Any = None) -> Targets:
         raise NotImplementedError
@@ -95,30 +98,39 @@ class Estimator(Parameters):
     def _job(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None, X_unlabeled: Any = None,
         *, going_on: bool = False, classes: Any = None, **changes: Any,
-    ) -> fitting.Job:  # fmt: skip
+    ) -> Job:  # fmt: skip
         going_on = going_on and self.__sklearn_is_fitted__()
         check_parameters(self)
-        fitted = (self.schema_, self.encoding_, self.network_) if going_on else None
-        job = fitting.Job(copy.copy(self).set_params(**changes), X, X_val, X_unlabeled, fitted)
-        job.set_targets(self.targets_ if going_on else self._fit_targets(y, classes), y, y_val, sample_weight)
+        fitted = (self.schema_, self.encoding_, self.network_, self._seed) if going_on else None
+        targets = self.targets_ if going_on else self._fit_targets(y, classes)
+        if going_on and classes is not None and isinstance(targets, ClassTargets):
+            known, given = ([list(labels) for labels in t.classes] for t in (targets, ClassTargets.fit(y, classes)))
+            if known != given:
+                raise ValueError("`classes` is not the same as in the first call, which settled them.")
+        job = Job(copy.copy(self).set_params(**changes), X, X_val, X_unlabeled, fitted)
+        job.set_targets(targets, y, y_val, sample_weight)
         if going_on:
             job.rows.seeds += len(self.history_)  # new epochs, in a new order
         return job
 
-    def _keep(self, job: fitting.Job, result: fitting.Result) -> Self:
-        done = len(self.history_) if job.earlier else 0
+    def _keep(self, job: Job, result: fitting.Result) -> Self:
+        "Become the model that `job` trained: wholly or, if anything fails on the way, not at all."
+        new, done = copy.copy(self), len(self.history_) if job.earlier else 0
         history = result.history.set_axis(result.history.index + done)
-        self.history_ = pd.concat([self.history_, history]) if done else history
-        self.schema_, self.encoding_, self.targets_, self.network_ = job.schema, job.encoding, job.targets, job.network
-        self.best_epoch_ = result.best_epoch + done
-        self._progress = None
-        total, members = np.zeros(self.n_features_in_), np.zeros((job.network.shape.n_members, self.n_features_in_))
-        for importance, each in self._map(job.tables[0], partial(self._attribute, parts=2)):
+        new.history_ = pd.concat([self.history_, history]) if done else history
+        new.schema_, new.encoding_, new.targets_, new.network_ = job.schema, job.encoding, job.targets, job.network
+        new.best_epoch_, new._seed, new._progress = result.best_epoch + done, job.seed, None
+        total, members = np.zeros(new.n_features_in_), np.zeros((job.network.shape.n_members, new.n_features_in_))
+        for importance, each in new._map(job.tables[0], partial(new._attribute, parts=2)):
             total += importance.sum(0, dtype=torch.float64).numpy()
             members += each.sum(1, dtype=torch.float64).numpy()
-        self.feature_importances_, self.feature_importances_std_ = total / total.sum(), members.std(axis=0) / job.n
+        if not (np.isfinite(total).all() and total.any()):
+            raise ValueError(f"Training diverged. Lower learning_rate (now {self.learning_rate}).")
+        new.feature_importances_, new.feature_importances_std_ = total / total.sum(), members.std(axis=0) / job.n
+        self.__dict__ = new.__dict__
         return self
 
+    @usual_modes()
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None, X_unlabeled: Any = None
     ) -> Self:
@@ -136,9 +148,10 @@ class Estimator(Parameters):
         X_unlabeled : optional
             Rows without targets, for masked pretraining or, with `lambda_unsup`, for the semi-supervised loss.
         """
-        job = self._job(X, y, sample_weight, X_val, y_val, X_unlabeled, going_on=self.warm_start is True)
+        job = self._job(X, y, sample_weight, X_val, y_val, X_unlabeled, going_on=self.warm_start)
         return self._keep(job, fitting.train([job])[0])
 
+    @usual_modes()
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Train for one pass over a chunk of rows, at a constant learning rate.
 
@@ -153,22 +166,26 @@ class Estimator(Parameters):
             Every class, if the first chunk may lack some.
         """
         one_pass = {"max_epochs": 1, "steps_per_epoch": None, "early_stopping": False, "schedule": "constant"}
-        job = self._job(X, y, sample_weight, going_on=True, classes=classes, checkpoint=None, **one_pass)
+        job = self._job(
+            X, y, sample_weight, going_on=True, classes=classes, checkpoint=None, warm_start=False, **one_pass
+        )
         result = fitting.train([job], self._progress and self._progress | {"history": {}})[0]
         self._keep(job, result)._progress = result.state
         return self
 
+    @usual_modes()
     def pretrain(self, X: Any, X_val: Any = None) -> Pretrained:
         """Pretrain an encoder on rows without targets, to pass as `pretrained` to any number of estimators.
 
         They must describe the same network as this one, and are fitted on the same columns. This one is unchanged.
         """
-        job = fitting.Job(self, X, X_val)
+        job = Job(self, X, X_val)
         job.set_targets(None)
         history = fitting.pretrain([job])[0].history
         return Pretrained(job.schema, job.encoding, job.network, history)
 
     @staticmethod
+    @usual_modes()
     def _fit_together(models: Sequence["Estimator"], tables: Sequence[tuple[Any, Any]]) -> None:
         "Fit each model on its own `(X, y)`, in as few runs as memory allows. They differ only in `random_state`."
         at_once = max(2**26 // int(np.prod(tables[0][0].shape)), 1)  # half a gigabyte of cells
@@ -177,6 +194,8 @@ class Estimator(Parameters):
             jobs = [model._job(*table) for model, table in pairs]
             for team in fitting.teams_of(jobs):
                 for i, result in zip(team, fitting.train([jobs[i] for i in team]), strict=True):
+                    if result.interrupted:  # half-trained models would spoil the study
+                        raise KeyboardInterrupt
                     models[start + i]._keep(jobs[i], result)
 
     def _map(
@@ -191,7 +210,7 @@ class Estimator(Parameters):
         for chunk in [X] if read else chunks(self.schema_, X):
             for start in range(0, len(chunk), size):
                 cells = torch.from_numpy(self.encoding_.cells(chunk[start : start + size]))
-                with torch.no_grad():
+                with usual_modes(), torch.no_grad():
                     results = compute(network, to_tiles(cells.to(device)))
                 yield [from_tiles(result, len(cells)).cpu() for result in results]
 
@@ -216,6 +235,8 @@ class Estimator(Parameters):
 
     def explain(self, X: Any) -> Explanation:
         "Each row's importances and the masks behind them, with the index and in the columns of `X`."
+
+        check_parameters(self)  # `importance` may be set after fitting
 
         def compute(network: Network, cells: Tensor) -> list[Tensor]:
             found = Attribution(*self._attribute(network, cells))

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from inspect import cleandoc
 from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from . import readout
 from .base import Estimator
 from .parameters import Auto, Parameters
-from ..table.targets import ClassTargets, NumberTargets
+from ..table.targets import ClassTargets, NumberTargets, read_weights
 
 # %% ../../nbs/45_models.ipynb #44c7b577
 class _Classifier(ClassifierMixin, Estimator):
@@ -39,8 +40,17 @@ class _Classifier(ClassifierMixin, Estimator):
         "The probability of each of `classes_`; with several targets, a list with an array for each."
         return readout.probabilities(self._means(X), self.targets_)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        "The share of rows predicted correctly; with several targets, of rows in which all are."
+        predicted = self.predict(X)  # scikit-learn's accuracy refuses several multiclass targets, and some labels
+        right = self.targets_.matches(y, predicted)
+        return float(np.average(right, weights=read_weights(sample_weight, len(right))))
+
 
 class _Regressor(RegressorMixin, Estimator):
+    # scikit-learn's checks take a regressor's `alpha` for a penalty and set it to 0.01, unless it also has `alphas`.
+    alphas = ()
+
     def _fit_targets(self, y: Any, classes: Any = None) -> NumberTargets:
         return NumberTargets.fit(y)
 

@@ -153,8 +153,11 @@ class ClassTargets:
         found = [_classes_of(column, _where(names, j, count)) for j, column in enumerate(columns)]
         return cls(found, count == 1, names)
 
-    def encode(self, y: Any) -> np.ndarray:
-        """Return each label's position among its target's classes, as float32 `[rows, targets]`."""
+    def encode(self, y: Any, strict: bool = True) -> np.ndarray:
+        """Return each label's position among its target's classes, as float32 `[rows, targets]`.
+
+        An unknown label is refused or, unless `strict`, becomes -1.
+        """
         codes = []
         for j, column in enumerate(_split_like(y, self.names, len(self.classes))):
             where = _where(self.names, j, len(self.classes))
@@ -162,11 +165,11 @@ class ClassTargets:
             _refuse_missing(positions < 0, where)
             code_of = {plain(label): code for code, label in enumerate(self.classes[j])}
             for label in labels:
-                if label not in code_of:
+                if strict and label not in code_of:
                     raise ValueError(
                         f"The {where} has the label {label!r}, which is not among the classes {list(code_of)!r:.200}."
                     )
-            codes.append(np.array([code_of[label] for label in labels], dtype="float32")[positions])
+            codes.append(np.array([code_of.get(label, -1) for label in labels], dtype="float32")[positions])
         return np.stack(codes, axis=1)
 
     def decode(self, codes: np.ndarray) -> np.ndarray:
@@ -178,6 +181,13 @@ class ClassTargets:
         if len({labels.dtype.kind for labels in classes}) > 1:
             classes = [np.fromiter(map(plain, labels), dtype=object) for labels in classes]
         return np.stack([labels[column] for labels, column in zip(classes, codes.T, strict=True)], axis=1)
+
+    def matches(self, y: Any, predicted: np.ndarray) -> np.ndarray:
+        """Tell for each row whether all its labels in `y` are those that `decode` gave. An unknown label is wrong."""
+        truth = self.encode(y, strict=False)
+        if len(truth) != len(predicted):
+            raise ValueError(f"X has {len(predicted):,} rows but y has {len(truth):,}.")
+        return np.asarray((truth == self.encode(predicted)).all(axis=1))
 
     def row_weights(self, codes: np.ndarray, class_weight: Any) -> np.ndarray:
         """Weigh each row by its class, multiplying over targets.
