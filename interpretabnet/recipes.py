@@ -48,6 +48,7 @@ _TABLE_2: dict[str, Any] = {
     "batch_size": 64, "virtual_batch_size": 32, "pretrain_batch_size": 1024, "pretrain_virtual_batch_size": 128,
     "max_epochs": 100, "pretrain_epochs": 100, "patience": 20, "norm_momentum": 0.02,
     "schedule": "plateau", "decay_rate": 0.1, "decay_every": 5,
+    "n_d": 8, "n_a": 8, "n_steps": 3, "gamma": 1.3, "lambda_sparse": 1e-3, "clip_norm": 1.0,
 }  # fmt: skip
 _THREE_CHANGES = {"attention": "mlp", "activation": "wlu", "alpha": 1.5}
 

@@ -33,6 +33,7 @@ _SOURCES = {
     "covertype": _Source(("covertype.parquet",), "Cover_Type", 1596),
     "mushroom": _Source(("mushroom.csv.gz",), "class", 24),
     "poker_hand": _Source(("poker_hand_train.csv.gz",), "CLASS", 1567),
+    "poker_hand_test": _Source(("poker_hand_test_head.csv.gz",), "CLASS", 1567),
     "sarcos": _Source(("sarcos_test.csv.gz",), "torque_1", 43873),
     "higgs": _Source(("higgs_sample.csv.gz",), "label", 23512),
 }
@@ -66,11 +67,11 @@ def _download(name: str) -> pd.DataFrame:
         frame = frame.rename(columns=numbered)
         return frame[[column for column in names if column in frame]]
     frame = frame.apply(_without_categories)
-    if name == "poker_hand":
+    if name.startswith("poker_hand"):
         cards = [f"{kind}{card}" for card in range(1, 6) for kind in "SC"]
         frame = frame.set_axis([*cards, source.target], axis=1)
         frame[source.target] -= frame[source.target].min()
-        return frame.head(_POKER_TRAINING_ROWS)
+        return frame.head(_POKER_TRAINING_ROWS) if name == "poker_hand" else frame.iloc[_POKER_TRAINING_ROWS:]
     return frame
 
 
@@ -101,7 +102,7 @@ def load_table(name: str) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame]:
     Parameters
     ----------
     name : str
-        One of "adult", "california", "covertype", "mushroom", "poker_hand", "sarcos", "higgs".
+        One of "adult", "california", "covertype", "mushroom", "poker_hand", "poker_hand_test", "sarcos", "higgs".
 
     Returns
     -------

@@ -21,7 +21,7 @@ from sklearn.metrics import get_scorer
 
 import interpretabnet
 from ..estimators.base import Estimator
-from .claims import Claim
+from .claims import Claim, Table
 from .splits import Split, load_split
 from ..explain.plots import check_count
 from ..explain.study import StabilityStudy, stability_study
@@ -190,11 +190,11 @@ class Experiment:
         rows = self.rows
         return rows.loc[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1), measure].to_numpy()
 
-    def save(self, claims: Sequence[Claim]) -> pd.DataFrame:
+    def save(self, claims: Sequence[Claim]) -> Table:
         "Write the rows and `claims` to `out_dir`, and return the claims with their verdicts."
         table = pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
         table["verdict"] = ["smoke run" if self.smoke else claim.verdict for claim in claims]
         for kind, frame in {"rows": self.rows, "claims": table.assign(seed=self.seed)}.items():
             path = self.out_dir / f"{self.name}.{kind}.csv"
             frame.assign(budget=self.budget).to_csv(path, index=False, float_format="%.6g")
-        return table.set_index(["source", "claim"])[["paper", "ours", "bar", "verdict"]].round(4)
+        return Table(table[["source", "claim", "paper", "ours", "bar", "verdict"]].round(4))

@@ -6,6 +6,7 @@
 __all__ = ['Split', 'load_split']
 
 # %% ../../nbs/66_splits.ipynb #6ce47550
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,9 +33,9 @@ class Split:
     y_test: Any
     X_unlabeled: pd.DataFrame | None = None
 
-    def with_columns(self, columns: Any) -> "Split":
-        "The same rows with these columns, in this order."
-        return replace(self, X=self.X[columns], X_val=self.X_val[columns], X_test=self.X_test[columns])
+    def transformed(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Split":
+        "The same rows, with `change` applied to the training, validation and test columns alike."
+        return replace(self, X=change(self.X), X_val=change(self.X_val), X_test=change(self.X_test))
 
     def with_rows(self, n_rows: int) -> "Split":
         "The first `n_rows` training rows, which are a random sample, and all other rows as they are."
