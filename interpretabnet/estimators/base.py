@@ -295,3 +295,12 @@ class Estimator(Parameters):
         from interpretabnet.formats.saving import save
 
         save(self, path)
+
+    def to_onnx(self, path: str | PathLike[str]) -> None:
+        """Write the model as ONNX: raw columns in; `prediction`, a classifier's `probabilities` and `importance` out.
+
+        It needs the `onnx` extra. `interpretabnet.formats.onnx.onnx_inputs` turns a table into the inputs.
+        """
+        from interpretabnet.formats.onnx import to_onnx
+
+        to_onnx(self, path)
