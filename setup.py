@@ -29,7 +29,7 @@ setup(
     license="Apache-2.0",
     python_requires=f">={settings['min_python']}",
     packages=find_packages(include=["interpretabnet", "interpretabnet.*"]),
-    package_data={"interpretabnet": ["py.typed", "data/*"]},
+    package_data={"interpretabnet": ["py.typed", "data/*", "report/*.html"]},
     install_requires=settings["requirements"].split(),
     extras_require={
         key.removeprefix("extra_"): value.split() for key, value in settings.items() if key.startswith("extra_")

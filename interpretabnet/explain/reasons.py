@@ -27,7 +27,7 @@ def show_value(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
+        return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.5g}"
     return str(value)
 
 
@@ -48,7 +48,7 @@ def _cells(contributions: pd.DataFrame, X: Any) -> pd.DataFrame:
         frame = frame.loc[rows]
     if columns.isin(frame.columns).all():
         return frame[columns]
-    unnamed = any(list(names) == list(range(len(columns))) for names in (frame.columns, columns))
+    unnamed = any(names.equals(pd.RangeIndex(len(columns))) for names in (frame.columns, columns))
     if not unnamed or frame.shape[1] != len(columns):
         raise ValueError("X must hold the columns that were explained.")
     return frame.set_axis(columns, axis=1)
@@ -129,13 +129,13 @@ def plot_waterfall(
             f"`row` must be a position below {len(contributions)}, got {row!r}. Use .loc[[label]] for a label."
         )
     one = contributions.iloc[[row]]
-    reasons = leading_reasons(one, None if X is None else _cells(contributions, X).iloc[[row]], top=one.shape[1] + top)
+    reasons = leading_reasons(one, None if X is None else _cells(contributions, X).iloc[[row]], top=one.shape[1])
     check_count("top", top)
     labels, steps = [shorten(name, 24) for name in reasons["column"]], reasons["contribution"].tolist()
     if X is not None:
         labels = [f"{name} = {shorten(show_value(v), 16)}" for name, v in zip(labels, reasons["value"], strict=True)]
     if len(steps) > top + 1:
-        labels, steps = [*labels[:top], f"{len(steps) - top} other columns"], [*steps[:top], sum(steps[top:])]
+        labels, steps = [*labels[:top], "All other columns"], [*steps[:top], sum(steps[top:])]
     ends, n = baseline + np.cumsum([0, *steps]), len(steps)
     digits = int(np.clip(2 - np.floor(np.log10(np.ptp(ends) or abs(baseline) or 1)), 0, 12))
 

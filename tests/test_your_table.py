@@ -1,0 +1,101 @@
+"""A file in, and a model, predictions and a report out."""
+
+import base64
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+import interpretabnet
+from interpretabnet.report import define_problem, fit_model, gather_evidence, prepare_folder, write_report
+
+NOTEBOOK = Path(__file__).parents[1] / "nbs" / "80_your_table.ipynb"
+
+
+def evidence_for(table, target, **options):
+    problem = define_problem(table, target, **options)
+    return gather_evidence(problem, fit_model(problem, "smoke", verbose=0), "smoke")
+
+
+def page_in(folder):
+    return BeautifulSoup((folder / "report.html").read_text("utf-8"), "html.parser")
+
+
+@pytest.fixture(scope="module")
+def loans():
+    rng = np.random.default_rng(0)
+    debt = rng.normal(size=120).round(3)
+    return pd.DataFrame(
+        {
+            "row": [f"=HYPERLINK({i})" for i in range(120)],
+            "<b>debt</b>": debt,
+            r"$\fee$": rng.choice(["<i>", "=2+2", "收入"], 120),
+            "wait": pd.to_timedelta(rng.integers(40, size=120), unit="D"),
+            "insured": rng.random(120) < 0.5,
+            "grade": np.where(debt > 0.5, "=A", np.where(debt > -0.5, "<s>B", "_C")),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def graded(loans):
+    return evidence_for(loans.assign(grade=[*loans["grade"][:-2], "once", None]), "GRADE")
+
+
+def test_the_one_command(loans, tmp_path):
+    table = loans.drop(columns="grade").assign(**{"True": np.where(loans["<b>debt</b>"] > 0, "Yes", "no")})
+    table.to_csv(tmp_path / "my loans.csv", sep=";", decimal=",", index=False)
+    given = {"path": "my loans.csv", "target": "True", "out_dir": "2024", "budget": "smoke", "drop": "ROW,wait"}
+    command = [sys.executable, "-m", "papermill", NOTEBOOK, "out.ipynb"]
+    command += [word for pair in given.items() for word in ("-p", *pair)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    written = pd.read_csv(tmp_path / "2024" / "predictions.csv", index_col="row")
+    held_out = table.iloc[written.index - 1]
+    assert len(written) == 24 and written["actual"].tolist() == held_out["True"].tolist()
+    model = interpretabnet.load(tmp_path / "2024" / "model.zip")
+    stated = model.predict_proba(held_out.drop(columns=["row", "wait", "True"]))
+    np.testing.assert_allclose(written[["probability of Yes", "probability of no"]], stated, atol=1e-6)
+    assert "“<b>debt</b>” may give the target away" in page_in(tmp_path / "2024").select_one("#warnings").text
+
+
+def test_names_and_values_stay_text(loans, graded, tmp_path):
+    write_report(graded, tmp_path)
+    page = page_in(tmp_path)
+    assert [row.td.text for row in page.select("#columns tr")[1:]] == list(loans.columns[:-1])
+    assert not page.select("s, td b, td i, script")
+    drawn = [ElementTree.fromstring(base64.b64decode(image["src"].partition(",")[2])) for image in page("img")]
+    assert {"<b>debt</b>", r"$\fee$", "<i>", "=2+2", "收入", "_C"} <= {text for svg in drawn for text in svg.itertext()}
+    for name in ("predictions.csv", "reasons.csv"):
+        assert not pd.read_csv(tmp_path / name, dtype=str).stack().str.startswith("=").any()
+    written = pd.read_csv(tmp_path / "predictions.csv")
+    assert written["row (input)"].tolist() == [f"'=HYPERLINK({row - 1})" for row in written["row"]]
+
+
+def test_a_second_run_replaces_only_its_own_files(graded, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    first = {path: path.read_bytes() for path in write_report(graded, tmp_path) if path.suffix != ".zip"}
+    write_report(graded, tmp_path)
+    assert all(path.read_bytes() == content for path, content in first.items())
+    assert (tmp_path / "notes.txt").read_text() == "mine" and len(list(tmp_path.iterdir())) == 5
+
+    with pytest.raises(FileExistsError, match="the input table"):
+        prepare_folder(tmp_path, define_problem(tmp_path / "predictions.csv", "row"))
+    (tmp_path / "report.html").write_text("my own report")
+    with pytest.raises(FileExistsError, match=r"report\.html"):
+        write_report(graded, tmp_path)
+    assert (tmp_path / "report.html").read_text() == "my own report"
+
+
+@pytest.mark.parametrize("extra", [{}, {"same": 1, "empty": None}], ids=["one column", "idle columns"])
+def test_a_tiny_table_gets_a_report_that_says_so(extra, tmp_path):
+    table = pd.DataFrame({"x": np.arange(20) / 3, "y": np.sin(np.arange(20)), **extra})
+    write_report(evidence_for(table, "y"), tmp_path)
+    text = page_in(tmp_path).text
+    assert "only 4 held-out rows" in text and "Do not trust" in text and "nan" not in text.split()
