@@ -24,7 +24,7 @@ from . import fitting
 from .contributions import contributions_of
 from .job import Job
 from .parameters import Parameters, check_parameters
-from .preparing import Pretrained, Targets, chunks
+from .preparing import Pretrained, Targets, chunks, count_outputs
 from .readout import average_members, predictions
 from ..explain.explanation import Explanation
 from ..nn.importance import Attribution, attribute
@@ -223,7 +223,8 @@ class Estimator(Parameters):
         return self._gather(X, lambda network, cells: [average_members(network(cells)[0], self.targets_)], read)[0]
 
     def _attribute(self, network: Network, cells: Tensor, parts: int | None = None) -> Sequence[Tensor]:
-        return attribute(network, cells, self.importance, centered=hasattr(self, "classes_"))[:parts]
+        n_classes = count_outputs(self.targets_) if hasattr(self, "classes_") else []
+        return attribute(network, cells, self.importance, n_classes)[:parts]
 
     def predict(self, X: Any) -> NDArray[Any]:
         "Each row's class or predicted value; with several targets, one column for each."

@@ -191,7 +191,7 @@ class Job:
         loss: Loss = partial(cross_entropy, n_classes=n_classes) if n_classes else squared_error
         if settings.loss:
             loss = partial(custom_loss, function=settings.loss, n_classes=n_classes)
-        supervised = Supervised(self.network, loss, settings.lambda_sparse, settings.mixup)
+        supervised = Supervised(self.network, loss, settings.lambda_sparse, settings.mixup, settings.dropout)
         if not settings.lambda_unsup:
             return supervised
         return SemiSupervised(

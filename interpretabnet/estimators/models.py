@@ -81,9 +81,12 @@ class _Published(Parameters):
     n_a: int | Auto = 8
     gamma: float = 1.3
     n_members: int | Auto = 1
+    n_shared: int = 2
+    n_independent: int = 2
     attention: str = "linear"
     activation: str = "relu"
     alpha: float = 2.0
+    input_norm: bool = True
     importance: str = "weighted"
     embedding_dim: int = 1
     n_bins: int = 0
@@ -91,6 +94,7 @@ class _Published(Parameters):
     optimizer: str = "adam"
     weight_decay: float = 0.0
     average_weights: bool = False
+    dropout: float = 0.0
 
 
 @_documented

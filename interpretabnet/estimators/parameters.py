@@ -48,6 +48,8 @@ class Parameters(BaseEstimator):
         The sparse map, above 1 and at most 2: 2 is sparsemax and 1.5 is entmax.
     norm_momentum : float
         How fast the norms' running statistics move; 1 minus the TabNet paper's m_B.
+    input_norm : bool
+        Apply batch norm to the embedded columns, as the papers do.
     importance : {"effect", "weighted", "sum"}
         What weighs the masks: each entry's effect on the output, each step's size (TabNet's Eq. 6), or nothing
         (InterpreTabNet's Eq. 16).
@@ -96,6 +98,8 @@ class Parameters(BaseEstimator):
         [rows, classes] and class codes [rows], or standardised numbers [rows, targets] twice.
     class_weight : "balanced", dict or list of dicts, optional
         A classifier's weight for each class.
+    dropout : float
+        The share of cells that are blanked in each training batch.
     mixup : float
         Mixup's alpha; 0 turns it off.
     pretrain_epochs : int or "auto"
@@ -137,13 +141,14 @@ class Parameters(BaseEstimator):
     gamma: float = 1.5
     lambda_sparse: float = 1e-3
     n_members: int | Auto = "auto"
-    n_shared: int = 2
-    n_independent: int = 2
-    attention: str = "mlp"
+    n_shared: int = 1
+    n_independent: int = 1
+    attention: str = "linear"
     activation: str = "wlu"
     wlu_weights: Sequence[float] = (0.6, 0.2, 0.2)
     alpha: float = 1.5
     norm_momentum: float = 0.1
+    input_norm: bool = False
     importance: str = "effect"
     embedding_dim: int = 4
     n_bins: int = 16
@@ -161,7 +166,7 @@ class Parameters(BaseEstimator):
     optimizer: str = "adamw"
     learning_rate: float = 0.02
     momentum: float = 0.9
-    weight_decay: float = 0.0
+    weight_decay: float = 0.1
     clip_norm: float | None = 1.0
     schedule: str = "cosine"
     decay_rate: float = 0.9
@@ -169,6 +174,7 @@ class Parameters(BaseEstimator):
     average_weights: bool = True
     loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
     class_weight: Any = None
+    dropout: float = 0.0
     mixup: float = 0.0
     pretrain_epochs: int | Auto = "auto"
     pretrain_ratio: float = 0.5
@@ -229,7 +235,7 @@ _RULES: dict[str, _Rule] = {
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
     "validation_fraction": _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5),
     "pretrain_ratio": _number("between 0 and 1", lambda v: 0 < v < 1),
-    "momentum": _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1),
+    "momentum dropout": _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1),
     "attention": _one_of("linear", "mlp"),
     "activation": _one_of("relu", "elu", "prelu", "silu", "wlu"),
     "importance": _one_of("effect", "weighted", "sum"),
@@ -240,7 +246,7 @@ _RULES: dict[str, _Rule] = {
         "three numbers that are not negative and not all 0",
         lambda v: isinstance(v, Sequence | np.ndarray) and len(v) == 3 and all(map(_NOT_NEGATIVE[1], v)) and any(v),
     ),
-    "target_encoding early_stopping average_weights warm_start distributed mixed_precision": (
+    "input_norm target_encoding early_stopping average_weights warm_start distributed mixed_precision": (
         "True or False",
         lambda value: isinstance(value, bool | np.bool_),
     ),

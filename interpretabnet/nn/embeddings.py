@@ -47,13 +47,14 @@ class ColumnEmbeddings(nn.Module):
         first_level = slots.cumsum(0) - slots
         start = torch.where(numeric, (numeric.cumsum(0) - 1) * (n_bins + 2), n_numeric * (n_bins + 2) + first_level)
         self.register_buffer("start", start.repeat(n_members, 1))
-        slope = torch.randn(n_members, len(counts), width, generator=generator)
+        size = 0.2 if width > 1 else 1.0  # wide embeddings start small, so that the data sets each column's scale
+        slope = size * torch.randn(n_members, len(counts), width, generator=generator)
         self.slope = nn.Parameter(slope if width > 1 else torch.ones_like(slope), requires_grad=width > 1)
         self.missing = nn.Parameter(torch.zeros(n_members, n_numeric, 1, width))
         self.rises = nn.Parameter(torch.zeros(n_members, n_numeric, n_bins, width))
         # One spare slot at the end, since a look-up always reads the slot after its own.
         levels = torch.randn(n_members, int(slots.sum()) + 1, width, generator=generator)
-        self.levels = nn.Parameter(0.1 * levels.index_fill(1, first_level[~numeric], 0))
+        self.levels = nn.Parameter(0.1 * size * levels.index_fill(1, first_level[~numeric], 0))
 
     def forward(self, cells: Tensor) -> Tensor:
         curves = F.pad(self.rises, (0, 0, 1, 0)).cumsum(2)

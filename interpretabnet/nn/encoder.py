@@ -34,6 +34,7 @@ class Architecture:
     alpha: float = 2.0
     wlu_weights: Sequence[float] = (0.6, 0.2, 0.2)
     norm_momentum: float = 0.1
+    input_norm: bool = True
     embedding_dim: int = 1
     n_bins: int = 0
 
@@ -70,16 +71,18 @@ class Encoder(nn.Module):
         # How much of its mask entry a channel gets: all of it, except in an imported model.
         self.register_buffer("share", torch.ones(shape.n_members, len(entry), 1))
 
-    def forward(self, features: Tensor, hidden: Tensor | None = None) -> Steps:
-        "Run the steps on `features` [ghosts, members, channels, rows], never attending where `hidden` is 1."
+    def forward(self, features: Tensor, hidden: Tensor | None = None, gated: Tensor | None = None) -> Steps:
+        """Run the steps on `features` [ghosts, members, channels, rows], never attending where `hidden` is 1.
+
+        `gated` is a copy of `features` for the masks to act on, so that a gradient can follow that way alone.
+        """
         ghosts, members, _, rows = features.shape
         prior = features.new_ones(ghosts, members, self.n_features, rows) if hidden is None else 1 - hidden
         _, a = self.transformers(0, features)
-        features = features * self.share
         decisions, masks, entropies = [], [], []
         for step, attention in enumerate(self.attention, start=1):
             mask, prior, entropy = attention(a, prior, hidden)
-            d, a = self.transformers(step, features, mask)
+            d, a = self.transformers(step, features if gated is None else gated, mask, self.share)
             decisions.append(d)
             masks.append(mask)
             entropies.append(entropy)

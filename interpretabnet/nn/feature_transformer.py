@@ -64,10 +64,12 @@ class FeatureTransformers(nn.Module):
             GhostBatchNorm(n_members, 2 * width, n_layers=depth, momentum=momentum) for _ in range(n_blocks)
         )
 
-    def forward(self, block: int, x: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        "d and a from transformer number `block`."
+    def forward(
+        self, block: int, x: Tensor, mask: Tensor | None = None, share: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        "d and a from transformer number `block`. `share` [members, channels, 1] scales the channels of `x`."
         first, rest = self.first[block % len(self.first)], torch.cat([self.shared, self.own[block]], dim=1)
-        norm = self.norms[block]
+        first, norm = first if share is None else first * share.mT, self.norms[block]
         assert isinstance(norm, GhostBatchNorm)
         if self.training:
             return glu_layers(x, mask, self.entry, first, rest, norm.affine, norm.running, norm.momentum, self.n_d)

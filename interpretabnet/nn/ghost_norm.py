@@ -55,9 +55,22 @@ class GhostBatchNorm(nn.Module):
 
 # %% ../../nbs/02_ghost_batch_norm.ipynb #54902dc4
 class InputNorm(GhostBatchNorm):
-    "Ordinary batch norm, over all the ghosts of a batch together."
+    "Ordinary batch norm, over all the ghosts of a batch together; unless `active`, only its scale and shift."
+
+    def __init__(self, n_members: int, n_channels: int, *, momentum: float = 0.1, active: bool = True) -> None:
+        super().__init__(n_members, n_channels, momentum=momentum)
+        self.active = active
+
+    def mean_output(self) -> Tensor:
+        "What each channel is on average over the training rows, as [members, channels, 1]."
+        scale, shift = self.affine[:, 0, :, :, None].unbind(1)
+        return shift if self.active else shift + scale * self.running[:, 0, 0, :, None]
 
     def forward(self, x: Tensor) -> Tensor:
+        if not self.active:
+            if self.training:
+                self.running[:, 0, 0].lerp_(x.detach().mean((0, 3)).to(self.running.dtype), self.momentum)
+            return ghost_batch_norm(x, self.affine[:, 0], None, 0.0)
         if not self.training:
             return super().forward(x)
         mean, variance = self.running.permute(2, 0, 1, 3).reshape(2, -1).clone()

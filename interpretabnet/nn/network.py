@@ -39,7 +39,7 @@ class Network(nn.Module):
         self.embeddings = ColumnEmbeddings(
             shape.n_members, n_levels, width=shape.embedding_dim, n_bins=shape.n_bins, generator=generator
         )
-        self.norm = InputNorm(shape.n_members, len(entry), momentum=shape.norm_momentum)
+        self.norm = InputNorm(shape.n_members, len(entry), momentum=shape.norm_momentum, active=shape.input_norm)
         self.encoder = Encoder(shape, entry, generator)
         self.final = glorot(shape.n_members, n_outputs, shape.n_d, generator=generator)
 

@@ -109,6 +109,8 @@ def infer_kind(values: list[Any], where: str) -> Kind | None:
     likely, count = Counter(_looks_like(value, kind) for value, kind, _ in cells).most_common(1)[0]
     if likely == "category" or 2 * count <= len(cells):
         return "category"
+    if len(cells) - count > max(_FEW_LEVELS, len(cells) / 10):
+        return "category"  # too many to be slips: these are codes, such as ticket numbers with and without letters
     stray = next(value for value, kind, _ in cells if kind != likely)
     raise ValueError(
         f"The {where} looks like {likely}s, but the cell {stray!r:.60} cannot be read as one. Correct it, make it "

@@ -64,18 +64,30 @@ def custom_loss(outputs: Tensor, targets: Tensor, function: Loss, n_classes: Seq
 class Supervised(Objective):
     "Predict the targets, from blends of neighbouring rows if `mixup`, the α above, is positive."
 
-    def __init__(self, network: Network, loss: Loss, lambda_sparse: float, mixup: float = 0.0) -> None:
+    def __init__(
+        self, network: Network, loss: Loss, lambda_sparse: float, mixup: float = 0.0, dropout: float = 0.0
+    ) -> None:
         super().__init__()
-        self.network, self.loss, self.lambda_sparse, self.mixup = network, loss, lambda_sparse, mixup
+        self.network, self.loss, self.lambda_sparse = network, loss, lambda_sparse
+        self.mixup, self.dropout = mixup, dropout
 
     def draw(self, rng: np.random.Generator, ghosts: int, rows: int) -> NDArray[Any] | None:
-        return rng.beta(self.mixup, self.mixup, (ghosts, rows)).astype(np.float32) if self.mixup else None
+        "For each row, mixup's share and then whether each column is kept."
+        if not self.training or not (self.mixup or self.dropout):
+            return None
+        share = rng.beta(self.mixup, self.mixup, (ghosts, 1, rows)) if self.mixup else np.ones((ghosts, 1, rows))
+        kept = rng.random((ghosts, len(self.network.groups), rows), np.float32) >= self.dropout
+        return np.concatenate([share, kept], axis=1, dtype=np.float32)
 
     def forward(self, batch: Batch, noise: Tensor | None = None) -> Outcome:
-        features, share = self.network.embeddings(batch.cells), noise if self.training else None
-        if share is not None:
+        features, share = self.network.embeddings(batch.cells), None
+        if noise is not None and self.mixup:
+            share = noise[:, :, 0]
             features = features.roll(1, dims=3).lerp(features, share[:, :, None])
-        outputs, steps = self.network.decide(self.network.norm(features))
+        features = self.network.norm(features)
+        if noise is not None and self.dropout:
+            features = (features.unflatten(2, (len(self.network.groups), -1)) * noise[:, :, 1:, None]).flatten(2, 3)
+        outputs, steps = self.network.decide(features)
         losses = self.loss(outputs.float(), batch.targets) * batch.weights
         if share is not None:
             others = self.loss(outputs.float(), batch.targets.roll(1, dims=2)) * batch.weights.roll(1, dims=2)
