@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
-from interpretabnet import InterpreTabNetClassifier, InterpreTabNetRegressor, TabNetClassifier, leading_reasons
+from interpretabnet import InterpreTabNetClassifier, InterpreTabNetRegressor, TabNetClassifier, leading_reasons, load
 from interpretabnet.datasets import load_credit
 
 SMALL = {"max_epochs": 3, "n_members": 2, "random_state": 0, "verbose": 0}
@@ -47,6 +47,14 @@ def test_a_row_is_explained_alike_in_any_company_and_column_order(credit):
     alone = model.contributions(X.iloc[[11], ::-1])
     assert list(alone.columns) == list(X.columns[::-1])
     pd.testing.assert_frame_equal(alone[X.columns], model.contributions(X[:20]).loc[[11]], atol=1e-7)
+
+
+def test_a_loaded_model_gives_the_same_reasons(mixed, tmp_path):
+    X, y = mixed
+    model = InterpreTabNetClassifier(**SMALL).fit(X, y > 0)
+    model.save(tmp_path / "model.zip")
+    found, expected = (each.contributions(X[:9]) for each in (load(tmp_path / "model.zip"), model))
+    assert found.equals(expected) and found.attrs == expected.attrs and found.attrs["reference"]["home"] == "rent"
 
 
 def test_they_are_the_exact_shapley_values_of_a_small_table(mixed):

@@ -5,6 +5,7 @@
 # %% ../../nbs/35a_reasons.ipynb #be06c7cd
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['RAISES', 'LOWERS', 'show_value', 'leading_reasons', 'plot_waterfall', 'to_shap']
+__all__ = ['RAISES', 'LOWERS', 'show_value', 'show_tick', 'leading_reasons', 'plot_waterfall', 'to_shap']
 
 # %% ../../nbs/35a_reasons.ipynb #adca45e6
 def show_value(value: Any) -> str:
@@ -25,10 +26,17 @@ def show_value(value: Any) -> str:
     if pd.isna(value):
         return "missing"
     if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if 1e4 <= abs(float(value)) < 1e15 else f"{value:.5g}"
+        return str(value.tz_localize(None)).removesuffix(" 00:00:00")
+    if isinstance(value, float | np.floating | Decimal):
+        number = float(value)
+        return f"{number:.0f}" if 1e4 <= abs(number) < 1e15 else f"{number:.5g}"
     return str(value)
+
+
+def show_tick(value: float, _: Any = None) -> str:
+    "A number on an axis, in thousands or millions if it is large."
+    unit, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e4 else (1, "")
+    return f"{value / unit:.7g}{suffix}"
 
 
 def _baseline(contributions: pd.DataFrame) -> float:
@@ -133,13 +141,14 @@ def plot_waterfall(
     check_count("top", top)
     labels, steps = [shorten(name, 24) for name in reasons["column"]], reasons["contribution"].tolist()
     if X is not None:
-        labels = [f"{name} = {shorten(show_value(v), 16)}" for name, v in zip(labels, reasons["value"], strict=True)]
+        pairs = zip(labels, (shorten(show_value(value), 22) for value in reasons["value"]), strict=True)
+        labels = [name + (" = " if len(name + value) < 24 else "\n= ") + value for name, value in pairs]
     if len(steps) > top + 1:
         labels, steps = [*labels[:top], "All other columns"], [*steps[:top], sum(steps[top:])]
     ends, n = baseline + np.cumsum([0, *steps]), len(steps)
     digits = int(np.clip(2 - np.floor(np.log10(np.ptp(ends) or abs(baseline) or 1)), 0, 12))
 
-    ax = ax or new_figure(5.6, 1.3 + 0.28 * n).subplots()
+    ax = ax or new_figure(5.6, 1.3 + 0.34 * n).subplots()
     ax.barh(range(1, n + 1), steps, 0.7, left=ends[:-1], color=[RAISES if step > 0 else LOWERS for step in steps])
     ax.vlines(ends, np.arange(n + 1), np.arange(n + 1) + 1, color="0.4", linewidth=0.7)
     ax.plot(ends[[0, -1]], [0, n + 1], "o", color="0.15")
@@ -151,6 +160,7 @@ def plot_waterfall(
     span = np.ptp(ends) or 1
     ax.set(xlim=(ends.min() - 0.06 * span, ends.max() + 0.3 * span), ylim=(n + 1.6, -0.6))
     ax.locator_params(axis="x", nbins=4)
+    ax.xaxis.set_major_formatter(show_tick)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

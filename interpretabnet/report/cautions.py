@@ -81,7 +81,8 @@ def find_cautions(problem: Problem) -> list[Caution]:
     counts = pd.concat([problem.y_train, problem.y_test]).value_counts()
     if problem.task != "regression" and len(rare := counts[counts < 25]):
         listed = ", ".join(f"“{label}” ({count})" for label, count in rare.head(8).items()) + ", …" * (len(rare) > 8)
-        found.append(Caution("rare", None, f"These classes have too few rows to learn or test well: {listed}."))
+        text = f"Some classes have too few rows to learn or test well: {listed}. If one is a slip, correct it."
+        found.append(Caution("rare", None, text))
     return sorted(found, key=lambda caution: caution.kind != "leak")
 
 

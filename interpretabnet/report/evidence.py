@@ -100,6 +100,8 @@ def _scores(truth: Floats, outputs: Floats) -> dict[str, float]:
 
 
 def _score_range(truth: Floats, outputs: Floats, seed: int) -> tuple[float, float]:
+    if len(truth) - np.unique(truth, axis=0, return_counts=True)[1].max() < 5:
+        return np.nan, np.nan  # resampling so few unusual rows would give a falsely narrow range
     rng = np.random.RandomState(seed)
     draws = (rng.randint(len(truth), size=len(truth)) for _ in range(200))
     low, high = pd.Series([_leading_score(truth[rows], outputs[rows]) for rows in draws]).quantile([0.025, 0.975])
@@ -146,7 +148,7 @@ class Evidence:
     scores : DataFrame
         A column for the model, one for LightGBM and one for a constant guess.
     score_range : tuple of float
-        The 95% range of the model's first score.
+        The 95% range of the model's first score; NaN if under 5 held-out rows differ from the commonest target.
     calibration : DataFrame
         For each group of rows: the mean `predicted` and `actual`, its `rows`, and the `margin` that chance allows.
     curves : list of DataFrame

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..explain.plots import pyplot, set_labels, shorten
-from ..explain.reasons import LOWERS, RAISES
+from ..explain.reasons import LOWERS, RAISES, show_tick
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,15 +40,17 @@ def picture(draw: Callable[..., Any], *arguments: Any, height: float = 2.9, **op
     plt, file = pyplot(), io.StringIO()
     with plt.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = plt.Figure(figsize=(4.4, height), layout="constrained")
+        figure = plt.Figure(figsize=(4.2, height), layout="constrained")
         draw(*arguments, ax=figure.subplots(), **options)
-        figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        figure.savefig(
+            file, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        )
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", file.getvalue())  # XML cannot hold these
     return "data:image/svg+xml;base64," + base64.b64encode(svg[svg.index("<svg") :].encode()).decode()
 
 
-def _percent(axis: Any) -> None:
-    axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+def _ticks(axis: Any, shares: bool = True) -> None:
+    axis.set_major_formatter((lambda share, _: f"{100 * share:.4g}%") if shares else show_tick)
 
 
 def _name_rows(ax: Axes, names: pd.Index[Any], caption: str) -> None:
@@ -56,7 +58,7 @@ def _name_rows(ax: Axes, names: pd.Index[Any], caption: str) -> None:
     ax.set(ylim=(len(names) - 0.4, -0.6), xlim=(0, None), xlabel=caption)
     ax.locator_params(axis="x", nbins=5)
     ax.tick_params(labelsize=9)
-    _percent(ax.xaxis)
+    _ticks(ax.xaxis)
 
 
 def draw_calibration(groups: pd.DataFrame, probabilities: bool, ax: Axes) -> None:
@@ -67,8 +69,10 @@ def draw_calibration(groups: pd.DataFrame, probabilities: bool, ax: Axes) -> Non
     ax.set(xlabel="Predicted", ylabel="What happened")
     ax.locator_params(nbins=5)
     ax.legend(loc="upper left")
-    for axis in (ax.xaxis, ax.yaxis) if probabilities else ():
-        _percent(axis)
+    if probabilities:
+        ax.set_ylim(max(ax.get_ylim()[0], -0.02), min(ax.get_ylim()[1], 1.02))
+    _ticks(ax.xaxis, probabilities)
+    _ticks(ax.yaxis, probabilities)
 
 
 def draw_curve(curve: pd.DataFrame, unit: str, limits: tuple[float, float], probabilities: bool, ax: Axes) -> None:
@@ -85,15 +89,14 @@ def draw_curve(curve: pd.DataFrame, unit: str, limits: tuple[float, float], prob
         ax.tick_params(axis="x", rotation=30)
     else:
         ax.locator_params(axis="x", nbins=5)
-        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}" if abs(value) >= 1e4 else f"{value:.6g}")
+        ax.xaxis.set_major_formatter(show_tick)
     if len(lines) > 1:
         ax.legend(lines, [shorten(label, 12) for label in curve.columns], loc="upper left", bbox_to_anchor=(1, 1))
     pad = (limits[1] - limits[0]) / 12 or 0.01
     ax.set(ylim=(limits[0] - pad, limits[1] + pad), xlabel=unit)
     ax.set_title(shorten(curve.index.name, 36), loc="left", fontweight="bold", fontsize=10)
     ax.grid(axis="y", color="0.9")
-    if probabilities:
-        _percent(ax.yaxis)
+    _ticks(ax.yaxis, probabilities)
 
 
 def draw_importances(importances: pd.DataFrame, ax: Axes) -> None:

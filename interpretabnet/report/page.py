@@ -30,9 +30,15 @@ _MEANINGS = {
 }
 
 
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
 def _score(name: str, value: float) -> str:
+    if np.isnan(value):
+        return "n/a"
     if name in ("RMSE", "MAE"):
-        return f"{value:,.0f}" if value >= 1000 else f"{value:#.4g}"
+        return _amount(value)
     return f"{value:.1%}" if name == "Accuracy" else f"{value:.3f}"
 
 
@@ -54,14 +60,15 @@ def _curves(evidence: Evidence) -> list[tuple[Any, str]]:
 def _example(evidence: Evidence, title: str, contributions: pd.DataFrame) -> dict[str, Any]:
     row, X = contributions.index[0], evidence.problem.X_test
     total = contributions.attrs["baseline"] + contributions.to_numpy().sum()
-    shown = show_value(total) if evidence.problem.task == "regression" else f"{total:.1%}"
+    actual, amounts = evidence.problem.y_test[row], evidence.problem.task == "regression"
+    shown = _amount(total) if amounts else f"{total:.1%}"
     return {
         "title": title,
         "row": row,
         "predicted": f"{contributions.attrs['output']}: {shown}",
-        "actual": show_value(evidence.problem.y_test[row]),
+        "actual": _amount(actual) if amounts else actual,
         "reasons": leading_reasons(contributions)["column"].tolist(),
-        "src": picture(plot_waterfall, contributions, X, top=6, height=1.1 + 0.26 * min(X.shape[1], 7)),
+        "src": picture(plot_waterfall, contributions, X, top=6, height=1.1 + 0.33 * min(X.shape[1], 7)),
     }
 
 
@@ -101,6 +108,6 @@ def render(evidence: Evidence) -> str:
     jinja.filters["count"] = "{:,}".format
     return jinja.from_string((files("interpretabnet.report") / "page.html").read_text("utf-8")).render(
         e=evidence, target=problem.y_train.name, task=problem.task, verdict=verdict, checks=checks, score=_score,
-        meanings=_MEANINGS, leading=importances.index[:3].tolist(), columns=_columns(evidence),
+        meanings=_MEANINGS, leading=[f"“{name}”" for name in importances.index[:3]], columns=_columns(evidence),
         n_explained=evidence.reasons.index.nunique(), version=interpretabnet.__version__, **pictures,
     ).lstrip()  # fmt: skip

@@ -66,6 +66,7 @@ def _read(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]
 
 # %% ../../nbs/53_problem.ipynb #580c9a51
 FEWEST_ROWS, _FEWEST_IN_CLASS, _MOST_CODES = 20, 5, 10
+_STRAY_CELL = "cannot be read as one"
 _TASKS = ("auto", "classification", "regression")
 
 
@@ -202,8 +203,9 @@ def define_problem(
     if not kept:
         raise ValueError(f"The table has no column to predict {target!r} from.")
 
-    settled = (target, *dropped, *declared)
-    notes = [text for text in warned if not any(text.startswith(f"The column {name!r} ") for name in settled)]
+    # A stray cell that matters stops the schema below, and the target's spellings are settled here.
+    settled = tuple(f"The column {name!r} " for name in (target, *dropped))
+    notes = [text for text in warned if not text.startswith(settled) and _STRAY_CELL not in text]
     y = _clean_target(frame[target], notes)
     if len(y) < FEWEST_ROWS:
         raise ValueError(f"Only {len(y)} rows have a value for {target!r}. Fitting and testing need {FEWEST_ROWS}.")
@@ -212,7 +214,7 @@ def define_problem(
         X = frame.loc[y.index, kept]
         schema = Schema.fit(X, [name for name in declared if name in kept])
     except ValueError as error:
-        if "cannot be read as one" in str(error):
+        if _STRAY_CELL in str(error):
             error.add_note("If that cell stands for an unknown value, list it in missing.")
         raise
     if positive is not None and task != "binary":

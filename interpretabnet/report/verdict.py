@@ -45,16 +45,18 @@ def _prediction_checks(evidence: Evidence) -> list[Check]:
             f"LightGBM's {name} on the same rows is {peer:.3f}.",
         ),
     ]
+    if np.isnan(low):
+        checks = [Check(checks[0].question, "poor", "Unknown: too few held-out rows differ in their target to tell.")]
     if name == "AUC":
         groups = evidence.calibration
         gap = np.average((groups["predicted"] - groups["actual"]).abs(), weights=groups["rows"])
         margin = np.average(groups["margin"], weights=groups["rows"])
-        fine = "Yes." if gap < 0.05 else "As far as so few rows can tell."
+        doubt = "There are too few rows to tell." if gap < margin else "No: use them to rank cases only."
         checks.append(
             _graded(
                 "Can its probabilities be taken at face value?",
-                int(gap >= max(0.05, margin)),
-                (fine, "No: use them to rank cases only."),
+                int(gap >= 0.05),
+                ("Yes.", doubt),
                 f"They are {100 * gap:.1f} percentage points from what happened, on average.",
             )
         )
@@ -71,7 +73,8 @@ def _explanation_checks(evidence: Evidence) -> list[Check]:
             stable,
             0 if r >= 0.8 else 1 if r >= 0.5 else 2,
             ("Yes.", "Partly: do not rely on their exact order.", "No: another fit would give other reasons."),
-            f"Retrained models agree at {r:.2f}, where 1 is full agreement.",
+            f"Retrained models agree at {r:.2f}, where 1 is full agreement."
+            + " More rows or fewer overlapping columns may help." * (r < 0.8),
         ),
         _graded(
             faithful,
