@@ -42,7 +42,7 @@ def _parameters(saved: dict[str, Any]) -> dict[str, Any]:
     optimiser = saved.get("optimizer_params") or {}
     return {name: saved[name] for name in same} | {
         "n_members": 1, "attention": "linear", "activation": "relu", "importance": "weighted", "n_bins": 0,
-        "target_encoding": False,
+        "target_encoding": False, "input_norm": True,
         "alpha": {"sparsemax": 2.0, "entmax": 1.5}[saved["mask_type"]],
         "norm_momentum": saved["momentum"],
         "categorical_features": sorted(saved["cat_idxs"]) or None,
