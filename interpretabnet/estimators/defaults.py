@@ -29,15 +29,14 @@ def settle(model: Parameters, n_rows: int, n_columns: int, earlier: Network | No
         return getattr(settled, name)
 
     if earlier := earlier or (model.pretrained and model.pretrained.network):
-        for name in ("n_d", "n_a", "n_members"):
-            choose(name, getattr(earlier.shape, name))
-    choose("n_d", 16)
-    choose("n_a", 16)
-    choose("n_members", 8)
-    batch = choose("batch_size", 256 if n_rows >= 2000 else 128)
+        choose("n_members", earlier.shape.n_members)
+    choose("n_members", np.clip(5e6 // (n_rows * (n_columns + 25)), 4, 20))
+    batch = choose("batch_size", 128 * 2 ** np.searchsorted([2_000, 40_000, 150_000], n_rows))
     steps = model.steps_per_epoch or math.ceil(n_rows / batch)
-    choose("max_epochs", np.clip(1200 / steps, 10, 150))
-    choose("patience", max(4, 60 / steps))
+    choose("max_epochs", np.clip(4000 / steps, 5, max(40, 160 / steps)))
+    choose("patience", max(4, 50 / steps))
+    if model.dropout == "auto":
+        settled.dropout = 0.1 * min(2500 / n_rows, 1)
     return settled
 
 

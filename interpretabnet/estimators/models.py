@@ -77,13 +77,11 @@ class InterpreTabNetRegressor(_Regressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Published(Parameters):
-    n_d: int | Auto = 8
-    n_a: int | Auto = 8
+    n_d: int = 8
     gamma: float = 1.3
     n_members: int | Auto = 1
     n_shared: int = 2
     n_independent: int = 2
-    attention: str = "linear"
     activation: str = "relu"
     alpha: float = 2.0
     input_norm: bool = True
@@ -91,10 +89,13 @@ class _Published(Parameters):
     embedding_dim: int = 1
     n_bins: int = 0
     target_encoding: bool = False
+    max_epochs: int | Auto = 100
+    patience: int | Auto = 15
     optimizer: str = "adam"
+    learning_rate: float = 0.02
     weight_decay: float = 0.0
     average_weights: bool = False
-    dropout: float = 0.0
+    dropout: float | Auto = 0.0
 
 
 @_documented

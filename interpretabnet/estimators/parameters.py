@@ -26,7 +26,7 @@ class Parameters(BaseEstimator):
 
     Parameters
     ----------
-    n_d, n_a : int or "auto"
+    n_d, n_a : int
         The width of a step's decision, and of what it hands to the next step's attention.
     n_steps : int
         The number of decision steps.
@@ -51,8 +51,8 @@ class Parameters(BaseEstimator):
     input_norm : bool
         Apply batch norm to the embedded columns, as the papers do.
     importance : {"effect", "weighted", "sum"}
-        What weighs the masks: each entry's effect on the output, each step's size (TabNet's Eq. 6), or nothing
-        (InterpreTabNet's Eq. 16).
+        What weighs the masks: each step's size and the output's response to the column, each step's size alone
+        (TabNet's Eq. 6), or nothing (InterpreTabNet's Eq. 16).
     embedding_dim : int
         The channels of each column, all under one mask entry.
     n_bins : int
@@ -98,7 +98,7 @@ class Parameters(BaseEstimator):
         [rows, classes] and class codes [rows], or standardised numbers [rows, targets] twice.
     class_weight : "balanced", dict or list of dicts, optional
         A classifier's weight for each class.
-    dropout : float
+    dropout : float or "auto"
         The share of cells that are blanked in each training batch.
     mixup : float
         Mixup's alpha; 0 turns it off.
@@ -135,8 +135,8 @@ class Parameters(BaseEstimator):
         1 shows a progress bar; 0 prints nothing.
     """
 
-    n_d: int | Auto = "auto"
-    n_a: int | Auto = "auto"
+    n_d: int = 16
+    n_a: int = 8
     n_steps: int = 3
     gamma: float = 1.5
     lambda_sparse: float = 1e-3
@@ -151,7 +151,7 @@ class Parameters(BaseEstimator):
     input_norm: bool = False
     importance: str = "effect"
     embedding_dim: int = 4
-    n_bins: int = 16
+    n_bins: int = 32
     target_encoding: bool = True
     categorical_features: Any = None
     feature_groups: Any = None
@@ -164,9 +164,9 @@ class Parameters(BaseEstimator):
     validation_fraction: float = 0.125
     scoring: str | Callable[..., float] | None = None
     optimizer: str = "adamw"
-    learning_rate: float = 0.02
+    learning_rate: float = 0.04
     momentum: float = 0.9
-    weight_decay: float = 0.1
+    weight_decay: float = 0.05
     clip_norm: float | None = 1.0
     schedule: str = "cosine"
     decay_rate: float = 0.9
@@ -174,7 +174,7 @@ class Parameters(BaseEstimator):
     average_weights: bool = True
     loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
     class_weight: Any = None
-    dropout: float = 0.0
+    dropout: float | Auto = "auto"
     mixup: float = 0.0
     pretrain_epochs: int | Auto = "auto"
     pretrain_ratio: float = 0.5
@@ -218,9 +218,10 @@ def _or(word: str | None, rule: _Rule) -> _Rule:
 
 
 _POSITIVE, _NOT_NEGATIVE = _number("above 0", lambda v: v > 0), _number("of at least 0", lambda v: v >= 0)
+_SHARE = _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1)
 _RULES: dict[str, _Rule] = {
-    "n_d n_a n_members max_epochs patience": _or("auto", _whole(1)),
-    "n_steps embedding_dim decay_every unsup_batch_size": _whole(1),
+    "n_members max_epochs patience": _or("auto", _whole(1)),
+    "n_d n_a n_steps embedding_dim decay_every unsup_batch_size": _whole(1),
     "n_shared n_independent n_bins": _whole(0),
     "batch_size": _or("auto", _whole(2)),
     "virtual_batch_size": _whole(2),
@@ -235,7 +236,8 @@ _RULES: dict[str, _Rule] = {
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
     "validation_fraction": _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5),
     "pretrain_ratio": _number("between 0 and 1", lambda v: 0 < v < 1),
-    "momentum dropout": _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1),
+    "momentum": _SHARE,
+    "dropout": _or("auto", _SHARE),
     "attention": _one_of("linear", "mlp"),
     "activation": _one_of("relu", "elu", "prelu", "silu", "wlu"),
     "importance": _one_of("effect", "weighted", "sum"),

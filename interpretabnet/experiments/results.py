@@ -23,6 +23,7 @@ from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 from threadpoolctl import threadpool_limits
 
 from .tables import TABLES, Task, split
+from ..explain.faithfulness import shuffle_effects
 
 # %% ../../nbs/65_results.ipynb #39f6ac4b
 _CALIBRATION_BINS = 10
@@ -125,6 +126,7 @@ def evaluate(
     seed: int,
     *,
     time_limit: float | None = None,
+    shuffled_rows: int = 0,
 ) -> dict[str, Any]:
     """Fit a model on a benchmark table's training rows and score it on the test rows.
 
@@ -140,6 +142,9 @@ def evaluate(
         Seeds both the split and the model.
     time_limit : float, optional
         CPU seconds after which the fit is stopped. By default there is no limit.
+    shuffled_rows : int
+        On this many test rows, correlate ``feature_importances_`` with what shuffling each column does to the
+        predictions (``pearson``) and to the loss (``loss_pearson``).
 
     Returns
     -------
@@ -156,6 +161,11 @@ def evaluate(
     except _OutOfTime:
         return {**key, "timed_out": True}
     scores = score(task, model, X_test, y_test)
+    if shuffled_rows:
+        X, y = X_test.head(shuffled_rows), y_test.head(shuffled_rows)
+        effects = shuffle_effects(model, X, y, n_repeats=max(min(2 * shuffled_rows // len(X), 5), 1), random_state=seed)
+        pearsons = effects.corrwith(pd.Series(model.feature_importances_, effects.index))
+        scores |= {"pearson": pearsons["change"], "loss_pearson": pearsons["loss"]}
     return {**key, **scores, "fit_seconds": seconds, "timed_out": False}
 
 # %% ../../nbs/65_results.ipynb #bd90065c
@@ -163,7 +173,9 @@ _COLUMNS = {
     "table": "str",
     "model": "str",
     "seed": "int64",
-    **dict.fromkeys(["auc", "accuracy", "log_loss", "ece", "rmse", "fit_seconds"], "float64"),
+    **dict.fromkeys(
+        ["auc", "accuracy", "log_loss", "ece", "rmse", "pearson", "loss_pearson", "fit_seconds"], "float64"
+    ),
     "timed_out": "bool",
 }
 
@@ -194,6 +206,7 @@ class ResultStore:
         seed: int,
         *,
         time_limit: float | None = None,
+        shuffled_rows: int = 0,
     ) -> bool:
         """Call `evaluate` with these arguments and save the row; return whether a fit was run.
 
@@ -204,7 +217,7 @@ class ResultStore:
         earlier = rows[(rows["table"] == table) & (rows["model"] == model_name)]
         if (earlier["seed"] == seed).any() or earlier["timed_out"].any():
             return False
-        row = evaluate(table, model_name, make_model, seed, time_limit=time_limit)
+        row = evaluate(table, model_name, make_model, seed, time_limit=time_limit, shuffled_rows=shuffled_rows)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         pd.DataFrame([row], columns=list(_COLUMNS)).to_csv(
             self.path, mode="a", header=not self.path.exists(), index=False

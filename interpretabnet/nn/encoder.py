@@ -71,18 +71,15 @@ class Encoder(nn.Module):
         # How much of its mask entry a channel gets: all of it, except in an imported model.
         self.register_buffer("share", torch.ones(shape.n_members, len(entry), 1))
 
-    def forward(self, features: Tensor, hidden: Tensor | None = None, gated: Tensor | None = None) -> Steps:
-        """Run the steps on `features` [ghosts, members, channels, rows], never attending where `hidden` is 1.
-
-        `gated` is a copy of `features` for the masks to act on, so that a gradient can follow that way alone.
-        """
+    def forward(self, features: Tensor, hidden: Tensor | None = None) -> Steps:
+        "Run the steps on `features` [ghosts, members, channels, rows], never attending where `hidden` is 1."
         ghosts, members, _, rows = features.shape
         prior = features.new_ones(ghosts, members, self.n_features, rows) if hidden is None else 1 - hidden
         _, a = self.transformers(0, features)
         decisions, masks, entropies = [], [], []
         for step, attention in enumerate(self.attention, start=1):
             mask, prior, entropy = attention(a, prior, hidden)
-            d, a = self.transformers(step, features if gated is None else gated, mask, self.share)
+            d, a = self.transformers(step, features, mask, self.share)
             decisions.append(d)
             masks.append(mask)
             entropies.append(entropy)

@@ -61,15 +61,19 @@ class InputNorm(GhostBatchNorm):
         super().__init__(n_members, n_channels, momentum=momentum)
         self.active = active
 
-    def mean_output(self) -> Tensor:
-        "What each channel is on average over the training rows, as [members, channels, 1]."
-        scale, shift = self.affine[:, 0, :, :, None].unbind(1)
-        return shift if self.active else shift + scale * self.running[:, 0, 0, :, None]
+    def moments(self) -> tuple[Tensor, Tensor]:
+        "The mean and the variance of the output over the training rows, each as [members, channels, 1]."
+        (scale, shift), (mean, variance) = (part[:, 0, :, :, None].unbind(1) for part in (self.affine, self.running))
+        if self.active:
+            return shift, scale.square() * variance / (variance + EPS)
+        return shift + scale * mean, scale.square() * variance
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.active:
-            if self.training:
-                self.running[:, 0, 0].lerp_(x.detach().mean((0, 3)).to(self.running.dtype), self.momentum)
+            if self.training:  # only `moments` reads these, and one ghost is enough for it
+                mean = (ghost := x[0].detach().to(self.running.dtype)).mean(2)
+                variance = (ghost.square().mean(2) - mean.square()).clamp(min=0)
+                self.running[:, 0].lerp_(torch.stack([mean, variance], dim=1), self.momentum)
             return ghost_batch_norm(x, self.affine[:, 0], None, 0.0)
         if not self.training:
             return super().forward(x)
