@@ -44,8 +44,7 @@ export: setup ## Format and clean the notebooks, and write the package from them
 test: setup ## Run every check below
 	@$(MAKE) -j$(JOBS) lint exports types kernels
 	@$(MAKE) notebooks
-	@$(MAKE) -j$(JOBS) smoke
-	@$(MAKE) pytest
+	@$(MAKE) -j$(JOBS) pytest smoke
 
 lint: setup ## - style and formatting
 	ruff check .

@@ -4,6 +4,7 @@
 """
 
 import inspect
+import re
 import shutil
 import textwrap
 from pathlib import Path
@@ -54,6 +55,11 @@ class ApiBox:
         return "\n\n".join(parts)
 
 
+def inline(image: re.Match[str]) -> str:
+    """An SVG image as part of the page, since links inside an image cannot be followed."""
+    return f"```{{=html}}\n{(ROOT / 'nbs' / image[1]).read_text('utf-8')}```"
+
+
 def prepare(source: Path, target: Path) -> None:
     notebook = read_nb(source)
     FilterDefaults()(notebook)
@@ -66,6 +72,8 @@ def prepare(source: Path, target: Path) -> None:
         if hasattr(node, "name")
     }
     notebook.cells = [c for c in notebook.cells if not (c.get("has_sd") and c.source.splitlines()[-1] in shown)]
+    for cell in notebook.cells:
+        cell.source = re.sub(r"^!\[.*\]\((.*\.svg)\)$", inline, cell.source, flags=re.MULTILINE)
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         # Quarto takes any HTML output for a widget, and loads two scripts from a CDN for it.
         if "text/html" in output.get("data", {}):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -43,3 +44,15 @@ def test_no_notebook_stores_an_error_or_a_warning():
         if (output.output_type == "error" or output.get("name") == "stderr") and "#| hide" not in cell.source
     }
     assert not noisy
+
+
+def test_next_leads_to_the_next_notebook():
+    """A reader who follows these links skips nothing."""
+    wrong = {
+        path.name: link
+        for path, following in pairwise(NOTEBOOKS)
+        for cell in nbformat.read(path, 4).cells
+        for link in re.findall(r"Next: [^\]]*\]\((.*?)\)", cell.source)
+        if link != following.name
+    }
+    assert not wrong

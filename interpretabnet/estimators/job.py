@@ -28,6 +28,7 @@ from interpretabnet.estimators.preparing import (
     encode_targets,
     fit_encoding,
     read_cells,
+    shape_of,
 )
 from .scoring import Judge
 from ..explain.shuffling import take_rows
@@ -66,9 +67,7 @@ class Job:
         sampling, self.rng = np.random.default_rng(self.seed).spawn(2)
 
         self.tables = [table for table in (X, X_val, X_unlabeled) if table is not None]
-        shapes = [
-            table.shape if len(getattr(table, "shape", ())) == 2 else as_frame(table).shape for table in self.tables
-        ]
+        shapes = [shape_of(table) for table in self.tables]
         if (n_cells := sum(rows * columns for rows, columns in shapes)) > MAX_CELLS:
             raise ValueError(f"X has {n_cells:,} cells and the limit is {MAX_CELLS:,}. Pass chunks to `partial_fit`.")
         self.n, self.n_val = shapes[0][0], 0 if X_val is None else shapes[1][0]

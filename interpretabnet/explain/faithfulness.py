@@ -40,7 +40,7 @@ _Floats = NDArray[np.float64]
 _Seed = int | np.random.RandomState | None
 
 
-def _outputs(model: Any, X: Any) -> _Floats:
+def model_outputs(model: Any, X: Any) -> _Floats:
     """A model's output as numbers of shape [rows, outputs]."""
     if hasattr(model, "predict_proba"):
         probabilities = model.predict_proba(X)
@@ -103,11 +103,11 @@ def shuffle_effects(
     """
     check_count("n_repeats", n_repeats)
     X = as_table(X)
-    before = _outputs(model, X)
+    before = model_outputs(model, X)
     targets = None if y is None else _targets(model, y, before.shape)
     trials = column_trials(X, n_repeats, check_random_state(random_state))
     effects: dict[str, list[float]] = {"change": []}
-    for after in predict_trials(partial(_outputs, model), X, trials):
+    for after in predict_trials(partial(model_outputs, model), X, trials):
         effects["change"].append(np.abs(after - before).mean())
         if targets is not None:
             effects.setdefault("loss", []).append(_loss(model, after, targets) - _loss(model, before, targets))
@@ -121,13 +121,13 @@ def _deletion_curves(
     """The mean absolute change of the output against the number of cells replaced, for both orders."""
     n_rows, n_columns = X.shape
     counts = np.arange(1, n_columns + 1) if n_columns <= 16 else np.unique(np.geomspace(1, n_columns, 16).round())
-    before = _outputs(model, X)
+    before = model_outputs(model, X)
     changes = []
     for _ in range(n_repeats):
         donors, chance = draw_donors(n_rows, rng), rng.random(X.shape)
         places = [order.argsort(axis=1) for order in (np.lexsort((chance, -importance)), chance.argsort(axis=1))]
         trials = ((donors, place < count) for count in counts for place in places)
-        changes += [np.abs(after - before).mean() for after in predict_trials(partial(_outputs, model), X, trials)]
+        changes += [np.abs(after - before).mean() for after in predict_trials(partial(model_outputs, model), X, trials)]
     curves = np.reshape(changes, (n_repeats, len(counts), 2)).mean(axis=0)
     index = pd.Index([0, *counts.astype(int)], name="columns replaced")
     return pd.DataFrame(np.vstack([[0, 0], curves]), index=index, columns=["most important first", "random order"])

@@ -49,4 +49,7 @@ def own_importances(model: Any, columns: "pd.Index[Any]") -> "pd.Series[float] |
         values = np.abs(np.atleast_2d(coefficients)).mean(axis=0)  # Over classes or outputs.
     else:
         return None
+    fitted_on = getattr(final, "feature_names_in_", ())
+    if not steps and set(fitted_on) == set(columns):  # The model may take its columns in any order.
+        columns = pd.Index(fitted_on)
     return pd.Series(values / (np.abs(values).sum() or 1), index=_feature_names(steps, columns, len(values)))

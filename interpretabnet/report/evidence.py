@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn import metrics
 
 from ..estimators.models import InterpreTabNetClassifier, InterpreTabNetRegressor
-from ..explain.faithfulness import Faithfulness, faithfulness
+from ..explain.faithfulness import Faithfulness, faithfulness, model_outputs
 from ..explain.reasons import leading_reasons
 from ..explain.study import StabilityStudy, stability_study
 from .cautions import Caution, find_cautions
@@ -57,10 +57,6 @@ def fit_model(problem: Problem, budget: str = "standard", **parameters: Any) -> 
     return kind(**own | _budget(budget).model | parameters).fit(problem.X_train, problem.y_train)
 
 # %% ../../nbs/53b_evidence.ipynb #012d6d64
-def _outputs(model: Any, X: Any) -> Floats:
-    return model.predict_proba(X) if hasattr(model, "classes_") else model.predict(X).reshape(-1, 1)
-
-
 def _truth(model: Any, y: pd.Series) -> Floats:
     values = y.to_numpy()[:, None]
     return (values == model.classes_ if hasattr(model, "classes_") else values).astype(float)
@@ -74,7 +70,7 @@ def _lightgbm(problem: Problem, truth: Floats) -> Floats:
     kind, y = (LGBMRegressor, truth[:, 0]) if problem.task == "regression" else (LGBMClassifier, truth.argmax(axis=1))
     peer: Any = kind(random_state=problem.seed, n_jobs=1, verbose=-1)
     peer.fit(problem.schema.read(problem.X_train), y, categorical_feature=_categories(problem))
-    return _outputs(peer, pd.DataFrame(problem.schema.read(problem.X_test), columns=peer.feature_name_))
+    return model_outputs(peer, pd.DataFrame(problem.schema.read(problem.X_test), columns=peer.feature_name_))
 
 
 def _leading_score(truth: Floats, outputs: Floats) -> float:
@@ -126,7 +122,7 @@ def _curve(problem: Problem, model: Any, X: pd.DataFrame, j: int) -> pd.DataFram
     chosen = numbers[numbers.isin(grid)].drop_duplicates().sort_values()
     values, trial = cells.iloc[chosen.index.to_numpy()], pd.concat([X] * len(chosen))
     trial.isetitem(j, values.repeat(len(X)).array)
-    means = _outputs(model, trial).reshape(len(chosen), len(X), -1).mean(axis=1)
+    means = model_outputs(model, trial).reshape(len(chosen), len(X), -1).mean(axis=1)
     index: dict[str, Any] = {"number": chosen, "duration": chosen / 86_400}
     if column.kind == "date":
         index["date"] = pd.to_datetime(chosen, unit="s")
@@ -204,7 +200,7 @@ def gather_evidence(problem: Problem, model: Any, budget: str = "standard") -> E
     budget : {"smoke", "standard", "full"}
     """
     plan, X, y, seed = _budget(budget), problem.X_test, problem.y_test, problem.seed
-    taught, truth, outputs = _truth(model, problem.y_train), _truth(model, y), _outputs(model, X)
+    taught, truth, outputs = _truth(model, problem.y_train), _truth(model, y), model_outputs(model, X)
     guess = np.tile(taught.mean(axis=0), (len(y), 1))
     answers = {"This model": outputs, "LightGBM": _lightgbm(problem, taught), "Constant guess": guess}
     scores = pd.DataFrame({name: _scores(truth, answer) for name, answer in answers.items()})
