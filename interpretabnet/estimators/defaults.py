@@ -33,10 +33,11 @@ def settle(model: Parameters, n_rows: int, n_columns: int, earlier: Network | No
     choose("n_members", np.clip(5e6 // (n_rows * (n_columns + 25)), 4, 20))
     batch = choose("batch_size", 128 * 2 ** np.searchsorted([2_000, 40_000, 150_000], n_rows))
     steps = model.steps_per_epoch or math.ceil(n_rows / batch)
-    choose("max_epochs", np.clip(4000 / steps, 5, max(40, 160 / steps)))
+    choose("max_epochs", np.clip(4000 / steps, 5, max(25 if n_rows < 5000 else 40, 160 / steps)))
     choose("patience", max(4, 50 / steps))
-    if model.dropout == "auto":
-        settled.dropout = 0.1 * min(2500 / n_rows, 1)
+    for name, strongest in {"dropout": 0.1, "weight_decay": 0.15}.items():
+        if getattr(model, name) == "auto":
+            setattr(settled, name, strongest * min(2500 / n_rows, 1))
     return settled
 
 

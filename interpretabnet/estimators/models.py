@@ -93,7 +93,7 @@ class _Published(Parameters):
     patience: int | Auto = 15
     optimizer: str = "adam"
     learning_rate: float = 0.02
-    weight_decay: float = 0.0
+    weight_decay: float | Auto = 0.0
     average_weights: bool = False
     dropout: float | Auto = 0.0
 

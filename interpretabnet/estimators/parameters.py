@@ -83,7 +83,7 @@ class Parameters(BaseEstimator):
     learning_rate : float
     momentum : float
         SGD's momentum, or Adam's first beta.
-    weight_decay : float
+    weight_decay : float or "auto"
     clip_norm : float or None
         The largest norm of a member's gradient.
     schedule : {"cosine", "constant", "exponential", "plateau"}
@@ -164,9 +164,9 @@ class Parameters(BaseEstimator):
     validation_fraction: float = 0.125
     scoring: str | Callable[..., float] | None = None
     optimizer: str = "adamw"
-    learning_rate: float = 0.04
+    learning_rate: float = 0.06
     momentum: float = 0.9
-    weight_decay: float = 0.05
+    weight_decay: float | Auto = "auto"
     clip_norm: float | None = 1.0
     schedule: str = "cosine"
     decay_rate: float = 0.9
@@ -230,7 +230,8 @@ _RULES: dict[str, _Rule] = {
     "pretrain_batch_size pretrain_virtual_batch_size": _or(None, _whole(2)),
     "gamma": _number("of at least 1", lambda v: v >= 1),
     "alpha": _number("above 1 and at most 2", lambda v: 1 < v <= 2),
-    "lambda_sparse lambda_unsup weight_decay mixup verbose": _NOT_NEGATIVE,
+    "lambda_sparse lambda_unsup mixup verbose": _NOT_NEGATIVE,
+    "weight_decay": _or("auto", _NOT_NEGATIVE),
     "learning_rate": _POSITIVE,
     "clip_norm": _or(None, _POSITIVE),
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
