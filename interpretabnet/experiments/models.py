@@ -30,10 +30,10 @@ def classical_models(*, large: bool) -> dict[str, Any]:
     }
 
 # %% ../../nbs/69a_credit_setup.ipynb #c35dfb30
-SHORT = "at most 2,460 of the recipe's 32,800 steps, after 164 of its 2,100 steps of pretraining"
+SHORT = "at most 630 steps of 256 rows, after 84 steps of pretraining"
 
 
 def credit_recipe(name: str = "interpretabnet", *, short: bool, **changes: Any) -> Any:
     "One of InterpreTabNet's two recipes, in full or as `SHORT` says."
-    shorter: dict[str, Any] = {"scale": 0.3, "steps_per_epoch": 82, "pretrain_epochs": 2} if short else {}
-    return recipe(name, **shorter | changes)
+    shorter: dict[str, Any] = {"scale": 0.3, "batch_size": 256, "steps_per_epoch": 21, "pretrain_epochs": 4}
+    return recipe(name, **(shorter if short else {}) | changes)
