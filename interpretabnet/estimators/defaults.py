@@ -35,9 +35,11 @@ def settle(model: Parameters, n_rows: int, n_columns: int, earlier: Network | No
     steps = model.steps_per_epoch or math.ceil(n_rows / batch)
     choose("max_epochs", np.clip(4000 / steps, 5, max(25 if n_rows < 5000 else 40, 160 / steps)))
     choose("patience", max(4, 50 / steps))
-    for name, strongest in {"dropout": 0.1, "weight_decay": 0.15}.items():
+    small = min(math.sqrt(2500 / n_rows), 1)
+    rates = {"learning_rate": 0.06 * max(small, 0.5), "weight_decay": 0.15 * small, "dropout": 0.1 * small**2}
+    for name, rate in rates.items():
         if getattr(model, name) == "auto":
-            setattr(settled, name, strongest * min(2500 / n_rows, 1))
+            setattr(settled, name, rate)
     return settled
 
 

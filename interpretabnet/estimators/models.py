@@ -92,7 +92,7 @@ class _Published(Parameters):
     max_epochs: int | Auto = 100
     patience: int | Auto = 15
     optimizer: str = "adam"
-    learning_rate: float = 0.02
+    learning_rate: float | Auto = 0.02
     weight_decay: float | Auto = 0.0
     average_weights: bool = False
     dropout: float | Auto = 0.0

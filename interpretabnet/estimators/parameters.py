@@ -80,7 +80,7 @@ class Parameters(BaseEstimator):
     scoring : str or callable, optional
         A scikit-learn scorer that decides early stopping in place of the loss.
     optimizer : {"adamw", "adam", "sgd"}
-    learning_rate : float
+    learning_rate : float or "auto"
     momentum : float
         SGD's momentum, or Adam's first beta.
     weight_decay : float or "auto"
@@ -164,7 +164,7 @@ class Parameters(BaseEstimator):
     validation_fraction: float = 0.125
     scoring: str | Callable[..., float] | None = None
     optimizer: str = "adamw"
-    learning_rate: float = 0.06
+    learning_rate: float | Auto = "auto"
     momentum: float = 0.9
     weight_decay: float | Auto = "auto"
     clip_norm: float | None = 1.0
@@ -232,7 +232,7 @@ _RULES: dict[str, _Rule] = {
     "alpha": _number("above 1 and at most 2", lambda v: 1 < v <= 2),
     "lambda_sparse lambda_unsup mixup verbose": _NOT_NEGATIVE,
     "weight_decay": _or("auto", _NOT_NEGATIVE),
-    "learning_rate": _POSITIVE,
+    "learning_rate": _or("auto", _POSITIVE),
     "clip_norm": _or(None, _POSITIVE),
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
     "validation_fraction": _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5),
