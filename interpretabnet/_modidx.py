@@ -698,6 +698,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                                  'interpretabnet/kernels/runtime.py'),
                                                 'interpretabnet.kernels.runtime.kernel': ( 'kernel_runtime.html#kernel',
                                                                                            'interpretabnet/kernels/runtime.py'),
+                                                'interpretabnet.kernels.runtime.kernel_threads': ( 'kernel_runtime.html#kernel_threads',
+                                                                                                   'interpretabnet/kernels/runtime.py'),
                                                 'interpretabnet.kernels.runtime.log': ( 'kernel_runtime.html#log',
                                                                                         'interpretabnet/kernels/runtime.py'),
                                                 'interpretabnet.kernels.runtime.norm_backward': ( 'kernel_runtime.html#norm_backward',

@@ -57,6 +57,9 @@ class ColumnEmbeddings(nn.Module):
         self.levels = nn.Parameter(0.1 * size * levels.index_fill(1, first_level[~numeric], 0))
 
     def forward(self, cells: Tensor) -> Tensor:
-        curves = F.pad(self.rises, (0, 0, 1, 0)).cumsum(2)
-        numbers = torch.cat([self.missing, curves - curves.mean(2, keepdim=True)], dim=2).flatten(1, 2)
+        curves = torch.zeros_like(self.missing)
+        if self.rises.shape[2]:
+            curves = torch.cat([curves, self.rises], dim=2).cumsum(2)
+            curves = curves - curves.mean(2, keepdim=True)
+        numbers = torch.cat([self.missing, curves], dim=2).flatten(1, 2)
         return look_up(cells, self.start, torch.cat([numbers, self.levels], dim=1), self.slope)

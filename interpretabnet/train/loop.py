@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
+from ..kernels.runtime import kernel_threads
 from .batches import Batch, Rows, batch_shape, draw_epoch
 from .checkpoints import read_checkpoint, write_checkpoint
 from .devices import Replayed, Team
@@ -121,7 +122,9 @@ class Trainer:
         self.objective.train(not self.frozen_norms)
         self.total.zero_()
         for index, rate in zip(order.to(self.device), rates, strict=True):
-            step(index, rate, *self._noise(rngs, ghosts, rows))
+            noise = self._noise(rngs, ghosts, rows)
+            with kernel_threads() if index.is_cpu else nullcontext():
+                step(index, rate, *noise)
             if self.first_loss is None:
                 self.first_loss = team.average(self.total.abs()).clamp(min=1)
         for tensor in (self.total, self.optimiser.average, *self.optimiser.statistics):
