@@ -30,7 +30,9 @@ website:
       - section: The papers, section by section
         contents:
           - section: The network
-            contents: "0*.ipynb"
+            contents: "0?_*.ipynb"
+          - section: CPU kernels
+            contents: "09?_*.ipynb"
           - section: Tables
             contents: "1*.ipynb"
           - section: Training
@@ -43,7 +45,9 @@ website:
         contents:
           - auto: "8*.ipynb"
           - section: Saving and sharing a model
-            contents: "5*.ipynb"
+            contents: "5[0-2]*.ipynb"
+          - section: How the report is made
+            contents: "5[3-9]*.ipynb"
       - section: Benchmarks
         contents: "7*.ipynb"
       - section: Reproductions
