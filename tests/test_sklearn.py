@@ -33,6 +33,7 @@ from interpretabnet import TabNetClassifier, TabNetRegressor
 X, value, label = table()
 numbers = X[["a", "b", "c"]]
 TINY = SMALL | {"n_steps": 1, "n_independent": 0, "max_epochs": 6, "learning_rate": 0.05}
+LONGER = TINY | {"max_epochs": 15}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,7 @@ def model():
 
 
 @parametrize_with_checks(
-    [classifier(**TINY), regressor(**TINY), TabNetClassifier(**TINY), TabNetRegressor(**TINY | {"max_epochs": 15})],
+    [classifier(**LONGER), regressor(**TINY), TabNetClassifier(**TINY), TabNetRegressor(**LONGER)],
     expected_failed_checks=lambda _: {
         f"check_sample_weight_equivalence_on_{kind}_data": "Repeating a row changes the batches; weighing it does not."
         for kind in ("dense", "sparse")
