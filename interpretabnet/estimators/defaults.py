@@ -31,7 +31,7 @@ def settle(model: Parameters, n_rows: int, n_columns: int, earlier: Network | No
     if earlier := earlier or (model.pretrained and model.pretrained.network):
         choose("n_members", earlier.shape.n_members)
     choose("n_members", np.clip(5e6 // (n_rows * (n_columns + 25)), 4, 20))
-    batch = choose("batch_size", 128 * 2 ** np.searchsorted([2_000, 40_000, 150_000], n_rows))
+    batch = choose("batch_size", 128 * 2 ** sum(n_rows > bound for bound in (2_000, 40_000, 150_000)))
     steps = model.steps_per_epoch or math.ceil(n_rows / batch)
     choose("max_epochs", np.clip(4000 / steps, 5, max(25 if n_rows < 5000 else 40, 160 / steps)))
     choose("patience", max(4, 50 / steps))

@@ -63,10 +63,16 @@ class SemiSupervised(Objective):
         self.register_buffer("unlabeled", unlabeled, persistent=False)
 
     def draw(self, rng: np.random.Generator, ghosts: int, rows: int) -> NDArray[Any]:
-        return rng.integers(len(self.unlabeled), size=(-(-self.batch_size // rows), rows))
+        "The ghosts of unlabelled rows and, after them, which labelled cells dropout keeps."
+        index = rng.integers(len(self.unlabeled), size=(-(-self.batch_size // rows), rows))
+        kept = self.supervised.draw(rng, ghosts, rows)
+        return index if kept is None else np.concatenate([index, kept.reshape(-1, rows).astype(index.dtype)])
 
-    def forward(self, batch: Batch, index: Tensor) -> Outcome:
-        outcome, network = self.supervised(batch), self.supervised.network
+    def forward(self, batch: Batch, noise: Tensor) -> Outcome:
+        ghosts, _, rows = batch.weights.shape
+        index, kept = noise.tensor_split([-(-self.batch_size // rows)])
+        dropout = kept.unflatten(0, (ghosts, -1)).transpose(1, 2).float() if len(kept) else None
+        outcome, network = self.supervised(batch, dropout), self.supervised.network
         if not self.training:
             return outcome
         cells = self.unlabeled[index]
