@@ -69,7 +69,7 @@ kernels: setup ## - the process that compiles the kernels fits the same models a
 
 # nbdev_test exits with 0 when it finds no notebook, so its verdict is read as well.
 notebooks: setup ## - the source notebooks and their assertions
-	verdict=$$($(CHECK) nbdev_test --file_re '^([0-6]|index)' --n_workers $(JOBS) --timing) \
+	verdict=$$($(CHECK) nbdev_test --skip_file_re '^([7-9_.]|api)' --n_workers $(JOBS) --timing) \
 		&& echo "$$verdict" && grep -qx 'Success\.' <<< "$$verdict"
 
 smoke: forked $(MILLED:nbs/%.ipynb=smoke-%) ## - a tiny run of each benchmark, guide and experiment (one alone: make smoke-90_stability)

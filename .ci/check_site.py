@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 def faults(site: Path) -> Iterator[str]:
     """Yield one line for each fault of the site in this folder."""
-    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in sorted(site.glob("*.html"))}
+    pages = {path: BeautifulSoup(path.read_bytes(), "html.parser") for path in sorted(site.rglob("*.html"))}
     anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
     if site / "index.html" not in pages:
         yield "index.html is missing"

@@ -16,7 +16,7 @@ KERNELS = Path("interpretabnet/kernels")
 
 def read_sources(root: Path) -> dict[Path, bytes]:
     """The notebooks and modules under `root`, by relative path."""
-    paths = [*root.glob("nbs/*.ipynb"), *root.glob("interpretabnet/**/*.py")]
+    paths = [*root.glob("nbs/**/*.ipynb"), *root.glob("interpretabnet/**/*.py")]
     return {path.relative_to(root): path.read_bytes() for path in paths if ".ipynb_checkpoints" not in path.parts}
 
 
