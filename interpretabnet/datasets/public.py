@@ -36,6 +36,13 @@ _SOURCES = {
     "poker_hand_test": _Source(("poker_hand_test_head.csv.gz",), "CLASS", 1567),
     "sarcos": _Source(("sarcos_test.csv.gz",), "torque_1", 43873),
     "higgs": _Source(("higgs_sample.csv.gz",), "label", 23512),
+    "letter": _Source(("letter.csv.gz",), "target", 6),
+    "krkopt": _Source(("krkopt.csv.gz",), "target", 184),
+    "shuttle": _Source(("shuttle.csv.gz",), "target", 40685),
+    "protein": _Source(("protein.csv.gz",), "target", 42903),
+    "diamonds": _Source(("diamonds.csv.gz",), "price", 42225),
+    "online_shoppers": _Source(("online_shoppers.csv.gz",), "Revenue", 42993),
+    "bank_marketing": _Source(("bank_marketing.csv.gz",), "deposit", 1461),
 }
 
 # %% ../../nbs/library/datasets/public.ipynb #ad1f2cde

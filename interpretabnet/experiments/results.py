@@ -50,11 +50,12 @@ def score(task: Task, model: Any, X_test: pd.DataFrame, y_test: ArrayLike) -> di
     Returns
     -------
     dict
-        ``rmse`` for regression. Otherwise ``auc`` (the mean of each class against the rest),
+        ``error``, which is RMSE, 1 - AUC for two classes, and log loss for more.
+        Beside it, ``rmse`` for regression. Otherwise ``auc`` (the mean of each class against the rest),
         ``accuracy``, ``log_loss`` and ``ece``, the expected calibration error.
     """
     if task == "regression":
-        return {"rmse": float(root_mean_squared_error(y_test, model.predict(X_test)))}
+        return dict.fromkeys(["error", "rmse"], float(root_mean_squared_error(y_test, model.predict(X_test))))
     probabilities = np.asarray(model.predict_proba(X_test), dtype=float)
     probabilities = probabilities / probabilities.sum(axis=1, keepdims=True)
     truth = np.asarray(y_test)[:, None] == np.asarray(model.classes_)
@@ -63,12 +64,9 @@ def score(task: Task, model: Any, X_test: pd.DataFrame, y_test: ArrayLike) -> di
         ece = _calibration_error(truth[:, 1], probabilities[:, 1])
     else:
         ece = _calibration_error(correct, probabilities.max(axis=1))
-    return {
-        "auc": float(roc_auc_score(truth, probabilities)),
-        "accuracy": float(correct.mean()),
-        "log_loss": float(log_loss(y_test, probabilities, labels=model.classes_)),
-        "ece": ece,
-    }
+    auc, loss = float(roc_auc_score(truth, probabilities)), float(log_loss(truth, probabilities))
+    error = 1 - auc if task == "binary" else loss
+    return {"error": error, "auc": auc, "accuracy": float(correct.mean()), "log_loss": loss, "ece": ece}
 
 # %% ../../nbs/library/experiments/results.ipynb #e3a4da91
 class _OutOfTime(BaseException):
@@ -174,7 +172,7 @@ _COLUMNS = {
     "model": "str",
     "seed": "int64",
     **dict.fromkeys(
-        ["auc", "accuracy", "log_loss", "ece", "rmse", "pearson", "loss_pearson", "fit_seconds"], "float64"
+        ["error", "auc", "accuracy", "log_loss", "ece", "rmse", "pearson", "loss_pearson", "fit_seconds"], "float64"
     ),
     "timed_out": "bool",
 }
