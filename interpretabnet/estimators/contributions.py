@@ -62,9 +62,18 @@ def _spelled(column: Column, number: float) -> Any:
 
 
 def contributions_of(
-    means: Callable[[Floats], Floats], schema: Schema, encoding: Encoding, targets: Targets, groups: list[int],
-    X: Any, *, class_label: Any, target: Any, background: Any, n_evaluations: int,
-) -> tuple[Floats, dict[Any, Any]]:  # fmt: skip
+    means: Callable[[Floats], Floats],
+    schema: Schema,
+    encoding: Encoding,
+    targets: Targets,
+    groups: list[int],
+    X: Any,
+    *,
+    class_label: Any,
+    target: Any,
+    background: Any,
+    n_evaluations: int,
+) -> tuple[Floats, dict[Any, Any]]:
     "The contributions [rows, columns] and their `attrs`. `means` predicts from what the schema reads."
     output, name = choose_output(targets, class_label, target)
     typical = np.where([column.empty for column in schema.columns], np.nan, encoding.center)

@@ -57,7 +57,8 @@ class Explanation:
         check_count("max_columns", max_columns)
         if self.importance.empty:
             raise ValueError("This explanation has no rows to plot.")
-        weight = self.importance.iloc[:max_rows].to_numpy(float).mean(axis=0)
+        shown = self.importance.iloc[:max_rows]
+        weight = shown.to_numpy(float).mean(axis=0)
         kept = np.sort(np.argsort(-weight, kind="stable")[:max_columns])
         frames = {"Importance": self.importance} | {f"Mask of step {i}": mask for i, mask in enumerate(self.masks, 1)}
         panels = {title: frame.iloc[:max_rows, kept].T for title, frame in frames.items()}
@@ -65,7 +66,7 @@ class Explanation:
 
         down = -(-len(panels) // 4)
         across = -(-len(panels) // down)
-        width = 1.5 if min(max_rows, len(self.importance)) <= 5 else 2.4
+        width = 1.5 if len(shown) <= 5 else 2.4
         figure = new_figure(2.4 + width * across, 0.5 + down * (1.3 + 0.16 * len(kept)))
         for i, (title, panel) in enumerate(panels.items()):
             ax = figure.add_subplot(down, across, i + 1)
@@ -74,5 +75,5 @@ class Explanation:
             ax.tick_params(left=i % across == 0, labelleft=i % across == 0)
         figure.colorbar(image, ax=figure.axes, label="Share")
         cut = f"; the {len(kept)} most important of {len(weight)} columns" if len(kept) < len(weight) else ""
-        figure.supxlabel(f"Rows ({min(max_rows, len(self.importance))} of {len(self.importance)}){cut}", fontsize=10)
+        figure.supxlabel(f"Rows ({len(shown)} of {len(self.importance)}){cut}", fontsize=10)
         return figure

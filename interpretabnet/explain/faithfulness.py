@@ -5,6 +5,7 @@
 # %% ../../nbs/library/explain/faithfulness.ipynb #b2ebd472
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,19 +16,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.integrate import trapezoid
 from sklearn.utils import check_random_state
 
-from ..checks import check_count
-from . import stability
-from .own_importances import own_importances
-from .plots import new_figure, shorten
-from interpretabnet.explain.shuffling import (
-    as_table,
-    as_target,
-    column_names,
-    column_trials,
-    draw_donors,
-    predict_trials,
-    take_rows,
-)
+from interpretabnet.checks import check_count
+from interpretabnet.explain import shuffling, stability
+from interpretabnet.explain.own_importances import own_importances
+from interpretabnet.explain.plots import AS_TEXT, new_figure, shorten
+from interpretabnet.explain.shuffling import as_table, as_target, column_effects, column_names, take_rows
+from interpretabnet.table.schema import as_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,46 +46,35 @@ def model_outputs(model: Any, X: Any) -> _Floats:
     return predicted.astype(float)
 
 
-def _targets(model: Any, y: Any, shape: tuple[int, ...]) -> _Floats:
-    """The target in the form of a model's outputs, which have this `shape`."""
-    targets = np.asarray(as_target(y, shape[0])).reshape(shape[0], -1)
-    if hasattr(model, "classes_"):
-        if targets.shape[1] > 1:
-            raise ValueError("The loss of a classifier needs one label per row. Leave `y` out for several.")
-        known = targets == np.asarray(model.classes_)
-        if not known.any(axis=1).all():
-            label = targets[~known.any(axis=1), 0].tolist()[0]
-            raise ValueError(f"`y` has the label {label!r}, which the model was not trained on.")
-        targets = known
-    if targets.shape != shape:
-        raise ValueError(f"The model has {shape[1]} outputs, but `y` has {targets.shape[1]}.")
-    return targets.astype(float)
-
-
-def _loss(model: Any, outputs: _Floats, targets: _Floats) -> float:
-    """The mean loss of `outputs`."""
+def _loss_function(model: Any, y: Any, shape: tuple[int, ...]) -> Callable[[_Floats], Any]:
+    """The function that gives the mean loss of a model's outputs, which have this `shape`."""
+    labels = np.asarray(as_target(y, shape[0])).reshape(shape[0], -1)
     if not hasattr(model, "classes_"):
-        return float(np.square(outputs - targets).mean())
-    of_true_class = (outputs * targets).sum(axis=1)
-    return float(np.mean(-np.log(of_true_class.clip(1e-15)) if hasattr(model, "predict_proba") else 1 - of_true_class))
+        if labels.shape != shape:
+            raise ValueError(f"The model has {shape[1]} outputs, but `y` has {labels.shape[1]}.")
+        return lambda outputs: np.square(outputs - labels.astype(float)).mean()
+    if labels.shape[1] > 1 or len(model.classes_) != shape[1]:
+        raise ValueError("The loss of a classifier needs one label per row. Leave `y` out for several.")
+    true = labels == np.asarray(model.classes_)
+    if unknown := labels[~true.any(axis=1), 0].tolist():
+        raise ValueError(f"`y` has the label {unknown[0]!r}, which the model was not trained on.")
+    return lambda f: np.mean(-np.log(f[true].clip(1e-15)) if hasattr(model, "predict_proba") else 1 - f[true])
 
-
+# %% ../../nbs/library/explain/faithfulness.ipynb #7b889e77
 def _per_cell(name: str, values: Any, columns: pd.Index[Any], n_rows: int) -> _Floats:
     """Check a number for each column or for each cell, and return one for each cell. Names are matched to `columns`."""
-    labels = values.axes[-1] if isinstance(values, pd.Series | pd.DataFrame) else None
-    named = labels is not None and not isinstance(labels, pd.RangeIndex) and not labels.equals(columns)
-    if labels is not None and named and labels.isin(columns).any():
+    values, shape = values.to_pandas() if hasattr(values, "to_pandas") else values, (n_rows, len(columns))
+    labels = values.axes[-1] if isinstance(values, pd.Series | pd.DataFrame) else columns
+    if not isinstance(labels, pd.RangeIndex) and not labels.equals(columns) and labels.isin(columns).any():
         if len(missing := columns.difference(labels, sort=False)):
             raise ValueError(f"`{name}` has no value for the column {missing[0]!r}.")
         values = values[columns]
     array = np.asarray(values, dtype=float)
-    if array.shape not in ((len(columns),), (n_rows, len(columns))):
-        raise ValueError(
-            f"`{name}` must have shape ({len(columns)},) or ({n_rows}, {len(columns)}), got {array.shape}."
-        )
+    if array.shape not in (shape[1:], shape):
+        raise ValueError(f"`{name}` must have shape {shape[1:]} or {shape}, got {array.shape}.")
     if not np.isfinite(array).all():
         raise ValueError(f"`{name}` is not finite in the column {columns[np.argwhere(~np.isfinite(array))[0, -1]]!r}.")
-    return np.broadcast_to(array, (n_rows, len(columns)))
+    return np.broadcast_to(array, shape)
 
 # %% ../../nbs/library/explain/faithfulness.ipynb #4558e351
 def shuffle_effects(
@@ -103,17 +86,14 @@ def shuffle_effects(
     given, is the rise in loss.
     """
     check_count("n_repeats", n_repeats)
-    X = as_table(X)
-    before = model_outputs(model, X)
-    targets = None if y is None else _targets(model, y, before.shape)
-    trials = column_trials(X, n_repeats, check_random_state(random_state))
-    effects: dict[str, list[float]] = {"change": []}
-    for after in predict_trials(partial(model_outputs, model), X, trials):
-        effects["change"].append(np.abs(after - before).mean())
-        if targets is not None:
-            effects.setdefault("loss", []).append(_loss(model, after, targets) - _loss(model, before, targets))
-    means = {name: np.reshape(values, (n_repeats, -1)).mean(axis=0) for name, values in effects.items()}
-    return pd.DataFrame(means, index=column_names(X))
+    X, predict = as_table(X), partial(model_outputs, model)
+    before = predict(X)
+    measures = {"change": lambda after: np.abs(after - before).mean()}
+    if y is not None:
+        loss = _loss_function(model, y, before.shape)
+        measures["loss"] = lambda after: loss(after) - loss(before)
+    effects = column_effects(predict, X, lambda out: [f(out) for f in measures.values()], n_repeats, random_state)
+    return pd.DataFrame(effects, column_names(X), list(measures))
 
 # %% ../../nbs/library/explain/faithfulness.ipynb #ec29901b
 def _deletion_curves(
@@ -122,13 +102,13 @@ def _deletion_curves(
     """The mean absolute change of the output against the number of cells replaced, for both orders."""
     n_rows, n_columns = X.shape
     counts = np.arange(1, n_columns + 1) if n_columns <= 16 else np.unique(np.geomspace(1, n_columns, 16).round())
-    before = model_outputs(model, X)
-    changes = []
+    predict = partial(model_outputs, model)
+    before, changes = predict(X), []
     for _ in range(n_repeats):
-        donors, chance = draw_donors(n_rows, rng), rng.random(X.shape)
+        donors, chance = shuffling.draw_donors(n_rows, rng), rng.random(X.shape)
         places = [order.argsort(axis=1) for order in (np.lexsort((chance, -importance)), chance.argsort(axis=1))]
         trials = ((donors, place < count) for count in counts for place in places)
-        changes += [np.abs(after - before).mean() for after in predict_trials(partial(model_outputs, model), X, trials)]
+        changes += [np.abs(after - before).mean() for after in shuffling.predict_trials(predict, X, trials)]
     curves = np.reshape(changes, (n_repeats, len(counts), 2)).mean(axis=0)
     index = pd.Index([0, *counts.astype(int)], name="columns replaced")
     return pd.DataFrame(np.vstack([[0, 0], curves]), index=index, columns=["most important first", "random order"])
@@ -144,7 +124,7 @@ def top_k_share(importance: ArrayLike, relevant: ArrayLike) -> float:
     relevant : boolean array-like of shape (rows, columns) or (columns,)
         The features that truly decide each row. Rows with none are left out.
     """
-    frame = importance if isinstance(importance, pd.DataFrame) else pd.DataFrame(np.atleast_2d(importance))
+    frame = as_frame(importance if np.ndim(importance) == 2 else np.atleast_2d(importance))
     values = _per_cell("importance", frame, frame.columns, len(frame))
     truth = _per_cell("relevant", relevant, frame.columns, len(frame))
     if not np.isin(truth, (0, 1)).all() or not truth.any():
@@ -158,36 +138,13 @@ def _draw_effects(ax: Axes, effects: pd.DataFrame) -> None:
     """Each column's shuffle effect against its importance, with the leading columns named."""
     ax.scatter(effects["importance"], effects["change"], s=18)
     leading = [int(effects["importance"].to_numpy().argmax()), *np.argsort(-effects["change"].to_numpy())[:3]]
-    line = np.ptp(ax.get_ylim()) / 20
     heights: list[float] = []
-    for j in leading:
-        point = effects["importance"].iloc[j], effects["change"].iloc[j]
-        if any(abs(point[1] - height) < line for height in heights):
-            continue  # its name could overlap another
-        heights.append(point[1])
-        right = point[0] > np.mean(ax.get_xlim())
-        ax.annotate(
-            shorten(effects.index[j]),
-            point,
-            xytext=(-5 if right else 5, 0),
-            textcoords="offset points",
-            ha="right" if right else "left",
-            va="center",
-            fontsize=8,
-            parse_math=False,
-            usetex=False,
-        )
+    for name, (x, y) in effects[["importance", "change"]].iloc[leading].iterrows():
+        if all(abs(y - height) >= np.ptp(ax.get_ylim()) / 20 for height in heights):  # or the names could overlap
+            side = "right" if x > np.mean(ax.get_xlim()) else "left"
+            ax.annotate(f"  {shorten(name)}  ", (x, y), ha=side, va="center", fontsize=8, **AS_TEXT)
+            heights.append(y)
     ax.set(xlabel="Importance", ylabel="Change of the output when shuffled")
-
-
-def _draw_deletion(ax: Axes, deletion: pd.DataFrame) -> None:
-    """Both deletion curves, with the area between them."""
-    for (order, curve), style in zip(deletion.items(), ("o-", "--"), strict=True):
-        ax.plot(deletion.index, curve, style, markersize=3, label=str(order).capitalize())
-    ax.fill_between(deletion.index, deletion.iloc[:, 0], deletion.iloc[:, 1], alpha=0.2)
-    ax.set(xlabel="Columns replaced", ylabel="Change of the output")
-    ax.locator_params(axis="x", integer=True)
-    ax.legend()
 
 # %% ../../nbs/library/explain/faithfulness.ipynb #5ed0aa94
 @dataclass(frozen=True, eq=False, repr=False)
@@ -253,15 +210,16 @@ class Faithfulness:
         left, right = figure.subplots(1, 2)
         _draw_effects(left, self.effects)
         left.set_title(f"Shuffling: Pearson {self.pearson:.2f}, rank {self.rank_correlation:.2f}")
-        _draw_deletion(right, self.deletion)
+        curves = self.deletion.rename(columns=str.capitalize)
+        curves.plot(ax=right, style=["o-", "--"], ms=3, xlabel="Columns replaced", ylabel="Change of the output")
+        right.fill_between(curves.index, curves.iloc[:, 0], curves.iloc[:, 1], alpha=0.2)
+        right.locator_params(axis="x", integer=True)
         right.set_title(f"Deletion: {self.deletion_ratio:.2f} times the random area")
         return figure
 
     def __repr__(self) -> str:
-        return (
-            f"Faithfulness(pearson={self.pearson:.3f}, rank_correlation={self.rank_correlation:.3f}, "
-            f"deletion_ratio={self.deletion_ratio:.3f})"
-        )
+        names = ("pearson", "rank_correlation", "deletion_ratio")
+        return f"Faithfulness({', '.join(f'{name}={getattr(self, name):.3f}' for name in names)})"
 
 # %% ../../nbs/library/explain/faithfulness.ipynb #6942f223
 def _claimed_by(model: Any, X: Any) -> tuple[_Floats, _Floats]:
@@ -269,15 +227,13 @@ def _claimed_by(model: Any, X: Any) -> tuple[_Floats, _Floats]:
     columns = column_names(X)
     own = own_importances(model, columns)
     overall = own.reindex(columns, fill_value=0) if own is not None and own.index.isin(columns).all() else None
-    if hasattr(model, "explain"):
-        per_row = _per_cell("importance", np.asarray(model.explain(X).importance), columns, X.shape[0])
-    elif overall is not None:
-        per_row = _per_cell("importance", overall, columns, X.shape[0])
-    else:
+    claimed = np.asarray(model.explain(X).importance) if hasattr(model, "explain") else overall
+    if claimed is None:
         raise ValueError(
             f"This {type(model).__name__} reports no importance for the columns of `X`. "
             "Fit it if it is not fitted, or pass `importance` with one value per column or per cell."
         )
+    per_row = _per_cell("importance", claimed, columns, X.shape[0])
     return np.asarray(per_row.mean(axis=0) if overall is None else overall, dtype=np.float64), per_row
 
 # %% ../../nbs/library/explain/faithfulness.ipynb #dacf32c0
@@ -316,8 +272,7 @@ def faithfulness(
     """
     X, rng = as_table(X), check_random_state(random_state)
     total, columns = X.shape[0], column_names(X)
-    if n_rows is not None:
-        check_count("n_rows", n_rows, least=2)
+    check_count("n_rows", total if n_rows is None else n_rows, least=2)
     rows = np.sort(rng.permutation(total)[:n_rows])
     X, y = take_rows(X, rows), None if y is None else take_rows(as_target(y, total), rows)
 

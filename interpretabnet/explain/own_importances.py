@@ -38,7 +38,7 @@ def _feature_names(steps: list[tuple[str, Any]], columns: "pd.Index[Any]", n_fea
     original = {f"x{j}": column for j, column in enumerate(columns) if not isinstance(column, str)}
     return [original.get(name, name) for name in names]
 
-# %% ../../nbs/library/explain/own_importances.ipynb #afbfb5d2
+
 def own_importances(model: Any, columns: "pd.Index[Any]") -> "pd.Series[float] | None":
     """The importances of a model fitted on `columns`, by feature name; None if it reports none."""
     steps, final = _unwrap(model)

@@ -12,16 +12,19 @@ import numpy as np
 import pandas as pd
 
 from ..checks import check_count
-from .plots import new_figure, shorten
+from .plots import AS_TEXT, new_figure, shorten
 from ..table.schema import as_frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['RAISES', 'LOWERS', 'leading_reasons', 'plot_waterfall', 'to_shap']
+__all__ = ['leading_reasons', 'plot_waterfall', 'to_shap']
 
 # %% ../../nbs/library/explain/reasons.ipynb #adca45e6
+RAISES, LOWERS = "#c2491d", "#1f6fb2"
+
+
 def show_value(value: Any) -> str:
     "A cell as a person would write it."
     if pd.isna(value):
@@ -49,8 +52,8 @@ def _baseline(contributions: pd.DataFrame) -> float:
 def _cells(contributions: pd.DataFrame, X: Any) -> pd.DataFrame:
     "The cells of `X` that belong to these contributions."
     frame, rows, columns = as_frame(X), contributions.index, contributions.columns
-    if not isinstance(X, pd.DataFrame) and len(frame) == len(rows):
-        frame = frame.set_axis(rows)
+    if not isinstance(X, pd.DataFrame):
+        frame = frame.set_axis(rows if len(frame) == len(rows) else range(len(frame)))
     if not frame.index.equals(rows):
         if not (frame.index.is_unique and rows.isin(frame.index).all()):
             raise ValueError("X must hold the rows that were explained, under the same index.")
@@ -63,13 +66,11 @@ def _cells(contributions: pd.DataFrame, X: Any) -> pd.DataFrame:
     return frame.set_axis(columns, axis=1)
 
 
-def _players(contributions: pd.DataFrame) -> list[list[int]]:
+def _players(contributions: pd.DataFrame) -> list[Any]:
     "The positions of the columns that make up each reason."
     leader = {name: group[0] for group in contributions.attrs.get("groups", []) for name in group}
-    players: dict[Any, list[int]] = {}
-    for j, name in enumerate(contributions.columns):
-        players.setdefault(leader.get(name, name), []).append(j)
-    return list(players.values())
+    player, leaders = pd.factorize(pd.Series([leader.get(name, name) for name in contributions.columns]))
+    return [np.flatnonzero(player == k) for k in range(len(leaders))]
 
 # %% ../../nbs/library/explain/reasons.ipynb #0821740a
 def leading_reasons(contributions: pd.DataFrame, X: Any = None, *, top: int = 3, sign: int = 0) -> pd.DataFrame:
@@ -113,9 +114,6 @@ def leading_reasons(contributions: pd.DataFrame, X: Any = None, *, top: int = 3,
     return pd.DataFrame(table | {"contribution": values[row, chosen]}, index=contributions.index[row])
 
 # %% ../../nbs/library/explain/reasons.ipynb #b53b5c8c
-RAISES, LOWERS = "#c2491d", "#1f6fb2"
-
-
 def plot_waterfall(
     contributions: pd.DataFrame, X: Any = None, *, row: int = 0, top: int = 8, ax: Axes | None = None
 ) -> Axes:
@@ -134,9 +132,7 @@ def plot_waterfall(
     """
     baseline = _baseline(contributions)
     if not pd.api.types.is_integer(row) or not -len(contributions) <= row < len(contributions):
-        raise ValueError(
-            f"`row` must be a position below {len(contributions)}, got {row!r}. Use .loc[[label]] for a label."
-        )
+        raise ValueError(f"`row` must be a position below {len(contributions)}, not {row!r}. For a label, use .loc.")
     one = contributions.iloc[[row]]
     reasons = leading_reasons(one, None if X is None else _cells(contributions, X).iloc[[row]], top=one.shape[1])
     check_count("top", top)
@@ -156,8 +152,8 @@ def plot_waterfall(
     texts = [f"{baseline:,.{digits}f}", *(f"{step:+,.{digits}f}" for step in steps), f"{ends[-1]:,.{digits}f}"]
     for y, (x, text) in enumerate(zip([baseline, *np.maximum(ends[:-1], ends[1:]), ends[-1]], texts, strict=True)):
         ax.annotate(text, (x, y), xytext=(6, 0), textcoords="offset points", va="center", fontsize=9)
-    ax.set_yticks(range(n + 2), ["Baseline", *labels, "Prediction"], parse_math=False, usetex=False, fontsize=9)
-    ax.set_xlabel(shorten(contributions.attrs.get("output", "prediction"), 50), parse_math=False, usetex=False)
+    ax.set_yticks(range(n + 2), ["Baseline", *labels, "Prediction"], fontsize=9, **AS_TEXT)
+    ax.set_xlabel(shorten(contributions.attrs.get("output", "prediction"), 50), **AS_TEXT)
     span = np.ptp(ends) or 1
     ax.set(xlim=(ends.min() - 0.06 * span, ends.max() + 0.3 * span), ylim=(n + 1.6, -0.6))
     ax.locator_params(axis="x", nbins=4)
@@ -165,23 +161,33 @@ def plot_waterfall(
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
+# %% ../../nbs/library/explain/reasons.ipynb #1fe1651f
+def _for_shap(cells: pd.Series) -> tuple[Any, Any]:
+    "A column as numbers, and as its labels."
+    kind = pd.api.types.infer_dtype(cells)
+    if kind.startswith("date"):
+        cells = 1970 + (pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=365.2425)
+    elif kind.startswith("timedelta"):
+        cells = pd.to_timedelta(cells) / pd.Timedelta(days=1)
+    elif kind not in ("floating", "integer", "mixed-integer-float", "decimal", "boolean"):
+        labels = cells.astype(object).map(show_value)
+        return pd.factorize(labels, sort=True)[0], labels
+    return (cells.astype(object).to_numpy(float, na_value=np.nan),) * 2
+
 # %% ../../nbs/library/explain/reasons.ipynb #d954e1a5
 def to_shap(contributions: pd.DataFrame, X: Any = None) -> Any:
     """The contributions as a `shap.Explanation`, for that package's plots.
 
-    Parameters
-    ----------
-    contributions, X
-        As for `leading_reasons`.
+    The arguments are those of `leading_reasons`. The plots show a date in years, and a duration in days.
     """
     baseline = _baseline(contributions)
     try:
         import shap
     except ImportError as error:
         raise ImportError("to_shap needs the shap package: pip install shap") from error
-    return shap.Explanation(
-        contributions.to_numpy(float, copy=True),
-        base_values=np.full(len(contributions), baseline),
-        data=None if X is None else _cells(contributions, X).to_numpy(),
-        feature_names=[str(name) for name in contributions.columns],
-    )
+    names, baselines = [str(name) for name in contributions.columns], np.full(len(contributions), baseline)
+    data = labels = None
+    if X is not None:
+        both = np.array([_for_shap(cells) for _, cells in _cells(contributions, X).items()], object)
+        data, labels = both[:, 0].T.astype(float), both[:, 1].T
+    return shap.Explanation(contributions.to_numpy(float, copy=True), baselines, data, labels, feature_names=names)

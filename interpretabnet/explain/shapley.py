@@ -7,16 +7,18 @@ __all__ = []
 
 # %% ../../nbs/library/explain/shapley.ipynb #d5d3be01
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import comb
+from sklearn.utils import gen_batches
 
 from interpretabnet.checks import check_count
 
 _Floats = NDArray[np.float64]
 _Predict = Callable[[_Floats], _Floats]
+_CELLS_AT_ONCE, _FEWEST_EVALUATIONS = 2**22, 32
 
 # %% ../../nbs/library/explain/shapley.ipynb #87f53d24
 def _by_subsets(predict: _Predict, rows: _Floats, reference: _Floats, player: NDArray[np.intp]) -> _Floats:
@@ -30,15 +32,6 @@ def _by_subsets(predict: _Predict, rows: _Floats, reference: _Floats, player: ND
         weight = 1 / (d * comb(d - 1, inside[without].sum(axis=1)))
         credit[:, j] = ((value[:, without + 2**j] - value[:, without]) * weight).sum(axis=1)
     return credit
-
-# %% ../../nbs/library/explain/shapley.ipynb #d024ab36
-_CELLS_AT_ONCE = 2**22
-
-
-def _orders(d: int, n_pairs: int, rng: np.random.RandomState) -> NDArray[np.intp]:
-    "Each player's place in `n_pairs` orders and their reverses."
-    places = np.array([rng.permutation(d) for _ in range(n_pairs)])
-    return np.concatenate([places, d - 1 - places])
 
 # %% ../../nbs/library/explain/shapley.ipynb #e3cef4cc
 def _by_walks(
@@ -58,13 +51,10 @@ def _by_walks(
     return credit / len(places)
 
 # %% ../../nbs/library/explain/shapley.ipynb #56c097f0
-_FEWEST_EVALUATIONS = 32
-
-
 def shapley_values(
     predict: _Predict, rows: _Floats, references: _Floats, groups: Sequence[int], n_evaluations: int
 ) -> _Floats:
-    """Each cell's signed share of `predict(rows) - predict(references).mean()`.
+    """Each cell's signed part of `predict(rows) - predict(references).mean()`.
 
     Parameters
     ----------
@@ -72,10 +62,9 @@ def shapley_values(
         From [n, columns] to [n].
     rows, references : ndarray of shape (n, columns)
     groups : list of int
-        Each column's player, numbered from 0. A player's columns share its value equally.
+        Each column's player, numbered from 0. A player's value is split equally among its columns.
     n_evaluations : int
-        About how many mixtures to predict for each row. The references share them, but each gets at least 32, and
-        enough to walk one order both ways.
+        About how many mixtures to predict for each row. Each reference gets at least 32, or one order both ways.
     """
     check_count("n_evaluations", n_evaluations)
     player, rng = np.asarray(groups), np.random.RandomState(0)  # NumPy never changes RandomState's stream
@@ -83,8 +72,10 @@ def shapley_values(
     size = max(_CELLS_AT_ONCE // (max(each, 2 * d) * len(player)), 1)
     credit = np.zeros((len(rows), d))
     for reference in references:
-        orders: list[Any] = [] if 2**d <= each else [_orders(d, max(each // (2 * d), 1), rng)]
-        method: Any = _by_walks if orders else _by_subsets
-        for start in range(0, len(rows), size):
-            credit[start : start + size] += method(predict, rows[start : start + size], reference, player, *orders)
+        method = partial(_by_subsets, predict)
+        if 2**d > each:
+            places = np.array([rng.permutation(d) for _ in range(max(each // (2 * d), 1))])
+            method = partial(_by_walks, predict, places=np.concatenate([places, d - 1 - places]))
+        for part in gen_batches(len(rows), size):
+            credit[part] += method(rows[part], reference, player)
     return (credit / np.bincount(player))[:, player] / len(references)

@@ -14,10 +14,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import gen_batches
+from sklearn.base import is_classifier
+from sklearn.metrics import r2_score
+from sklearn.utils import check_random_state, gen_batches
 
 # %% ../../nbs/library/explain/shuffling.ipynb #2c206f46
-Rows = NDArray[np.integer[Any]]
+Positions = NDArray[np.integer[Any]]
 
 
 def as_table(X: Any) -> Any:
@@ -25,7 +27,7 @@ def as_table(X: Any) -> Any:
     if sparse.issparse(X):
         X = X.tocsr()
     elif not isinstance(X, pd.DataFrame) and not hasattr(X, "get_columns"):
-        X = np.asarray(X)
+        X = X.to_pandas() if hasattr(X, "to_pandas") else np.asarray(X)
     if len(X.shape) != 2 or min(X.shape) < 2:
         raise ValueError(f"`X` must be a table of at least 2 rows and 2 columns, got shape {X.shape}.")
     return X
@@ -46,55 +48,54 @@ def column_names(X: Any) -> "pd.Index[Any]":
     return pd.Index(X.columns if hasattr(X, "columns") else [f"x{j}" for j in range(X.shape[1])])
 
 
-def take_rows(table: Any, rows: Rows) -> Any:
+def take_rows(table: Any, rows: Positions) -> Any:
     """The rows of a table or a target at these positions."""
-    return table.iloc[rows] if hasattr(table, "iloc") else table[rows]
+    return table.take(rows) if hasattr(table, "take") and not isinstance(table, np.ndarray) else table[rows]
 
 # %% ../../nbs/library/explain/shuffling.ipynb #36aba05a
-def draw_donors(n_rows: int, rng: np.random.RandomState) -> Rows:
+def draw_donors(n_rows: int, rng: np.random.RandomState) -> Positions:
     """A random permutation of the rows in which no row is its own donor."""
     order = rng.permutation(n_rows)
-    donors = np.empty_like(order)
-    donors[order] = np.roll(order, 1)
-    return donors
+    return np.roll(order, 1)[order.argsort()]
 
 
-def mix_rows(X: Any, rows: Rows, donors: Rows, swapped: NDArray[np.bool_]) -> Any:
-    """The `rows` of `X`, with the cells marked in `swapped` [rows, columns] taken from `donors`."""
-    if sparse.issparse(X):
-        return type(X)(np.where(swapped, X[donors].toarray(), X[rows].toarray()))
-    source = np.where(swapped, donors[:, None], rows[:, None])
-    if isinstance(X, np.ndarray):
-        return np.take_along_axis(X, source, axis=0)
+def take_cells(X: Any, sources: Positions) -> Any:
+    """The table whose cell (i, j) is the cell (`sources[i, j]`, j) of `X`."""
     if isinstance(X, pd.DataFrame):
-        columns = [X.iloc[source[:, j], j].reset_index(drop=True) for j in range(X.shape[1])]
+        columns = [X.iloc[sources[:, j], j].reset_index(drop=True) for j in range(X.shape[1])]
         return pd.concat(columns, axis=1).set_axis(X.columns, axis=1)
-    return X.select(column.gather(source[:, j]) for j, column in enumerate(X.get_columns()))
+    if hasattr(X, "get_columns"):
+        return X.select(column.gather(sources[:, j]) for j, column in enumerate(X.get_columns()))
+    return X[sources, np.arange(X.shape[1])]
 
 # %% ../../nbs/library/explain/shuffling.ipynb #7b6a8d3f
-Trial = tuple[Rows, NDArray[np.bool_]]
-
-
 def predict_trials(
-    predict: Callable[[Any], Any], X: Any, trials: Iterable[Trial], *, max_cells: int = 1_000_000
+    predict: Callable[[Any], Any], X: Any, trials: Iterable[tuple[Positions, Any]], *, max_cells: int = 1_000_000
 ) -> Iterator[NDArray[Any]]:
     """Yield the predictions for each trial: donors [rows] and swapped cells, [columns] or [rows, columns]."""
-    n_rows, n_columns = X.shape
-    rows_per_call = max(1, max_cells // n_columns)
-    waiting = iter(trials)
-    while batch := list(islice(waiting, max(1, rows_per_call // n_rows))):
-        rows = np.tile(np.arange(n_rows), len(batch))
-        donors = np.concatenate([donors for donors, _ in batch])
-        swapped = np.concatenate([np.broadcast_to(cells, X.shape) for _, cells in batch])
-        parts = gen_batches(len(rows), rows_per_call)
-        outputs = [np.asarray(predict(mix_rows(X, rows[part], donors[part], swapped[part]))) for part in parts]
+    own, rows_per_call = np.arange(X.shape[0]), max(1, max_cells // X.shape[1])
+    waiting = (np.where(swapped, donors[:, None], own[:, None]) for donors, swapped in trials)
+    while batch := list(islice(waiting, max(1, rows_per_call // len(own)))):
+        sources = np.concatenate(batch)
+        outputs = [predict(take_cells(X, sources[part])) for part in gen_batches(len(sources), rows_per_call)]
         yield from np.split(np.concatenate(outputs), len(batch))
 
+# %% ../../nbs/library/explain/shuffling.ipynb #ff0a0443
+def column_effects(
+    predict: Callable[[Any], Any], X: Any, measure: Callable[[Any], Any], n_repeats: int, random_state: Any
+) -> Any:
+    """For each column, the mean `measure` of the predictions over `n_repeats` shuffles of that column."""
+    rng, columns = check_random_state(random_state), np.arange(X.shape[1])
+    drawn = (draw_donors(X.shape[0], rng) for _ in range(n_repeats))
+    outputs = predict_trials(predict, X, ((donors, columns == j) for donors in drawn for j in columns))
+    return np.mean(np.split(np.array([measure(each) for each in outputs]), n_repeats), axis=0)
 
-def column_trials(X: Any, n_repeats: int, rng: np.random.RandomState) -> Iterator[Trial]:
-    """Trials that shuffle one column each: all columns in order with the same donors, `n_repeats` times over."""
-    n_rows, n_columns = X.shape
-    for _ in range(n_repeats):
-        donors = draw_donors(n_rows, rng)
-        for column in range(n_columns):
-            yield donors, np.arange(n_columns) == column
+
+def permutation_importance(model: Any, X: Any, y: Any, n_repeats: int, random_state: Any) -> Any:
+    """The mean fall in a fitted model's score when each column is shuffled."""
+
+    def score(predicted: Any) -> float:
+        predicted = np.reshape(np.asarray(predicted), np.shape(y))
+        return float(np.mean(predicted == np.asarray(y)) if is_classifier(model) else r2_score(y, predicted))
+
+    return score(model.predict(X)) - column_effects(model.predict, X, score, n_repeats, random_state)

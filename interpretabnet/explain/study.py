@@ -5,32 +5,24 @@
 # %% ../../nbs/library/explain/study.ipynb #72ec2ad4
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone, is_classifier
-from sklearn.metrics import r2_score
 from sklearn.utils import check_random_state, resample
 from sklearn.utils.parallel import Parallel, delayed
 
-from ..checks import check_count
-from . import stability
-from .own_importances import own_importances
-from .plots import heatmap, new_figure, plot_importances
-from interpretabnet.explain.shuffling import (
-    Rows,
-    as_table,
-    as_target,
-    column_names,
-    column_trials,
-    predict_trials,
-    take_rows,
-)
+from interpretabnet.checks import check_count
+from interpretabnet.explain import stability
+from interpretabnet.explain.own_importances import own_importances
+from interpretabnet.explain.plots import heatmap, new_figure, plot_importances
+from interpretabnet.explain.shuffling import as_table, as_target, column_names, permutation_importance, take_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,12 +35,11 @@ _MAX_SEED = 2**31 - 1
 _FEWEST_UNSEEN, _MOST_UNSEEN = 5, 2000
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     """One model of a study, the rows that it trains on, and the seed of its measurement."""
 
     model: Any
-    rows: Rows
+    rows: NDArray[np.intp]
     seed: int
 
 
@@ -60,17 +51,12 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 
 def _plan(estimator: Any, y: Any, n_models: int, n_rows: int, same_seed: bool, random_state: Any) -> list[_Run]:
-    """Make every random draw before any work is shared out, so that the result cannot depend on the workers."""
-    classes = None
-    if is_classifier(estimator):
-        classes = np.unique(np.asarray(y).astype(str), axis=0, return_inverse=True)[1].ravel()
+    """Make every random draw before any work is handed out, so that the result cannot depend on the workers."""
+    labels = np.asarray(y).astype(str) if is_classifier(estimator) else None
     seeds = check_random_state(random_state).randint(_MAX_SEED, size=(n_models, 3)).tolist()
+    draw = partial(resample, np.arange(len(y)), replace=False, n_samples=n_rows, stratify=labels)
     return [
-        _Run(
-            _seeded(estimator, seeds[0][0] if same_seed else model_seed),
-            resample(np.arange(len(y)), replace=False, n_samples=n_rows, stratify=classes, random_state=row_seed),
-            measure_seed,
-        )
+        _Run(_seeded(estimator, seeds[0][0] if same_seed else model_seed), draw(random_state=row_seed), measure_seed)
         for model_seed, row_seed, measure_seed in seeds
     ]
 
@@ -89,20 +75,6 @@ def _rows_per_model(n_rows: int | None, total: int, permutation: bool) -> int:
         )
     return n_rows
 
-# %% ../../nbs/library/explain/study.ipynb #e9a1f2aa
-def _permutation_importance(run: _Run, X: Any, y: Any, n_repeats: int) -> NDArray[np.float64]:
-    """The mean fall in score when each column is shuffled, on rows outside the run's training set."""
-    rng = np.random.RandomState(run.seed)
-    unseen = rng.permutation(np.setdiff1d(np.arange(len(y)), run.rows))[:_MOST_UNSEEN]
-    X, y = take_rows(X, unseen), np.asarray(take_rows(y, unseen))
-
-    def score(predicted: Any) -> float:
-        predicted = np.asarray(predicted).reshape(y.shape)
-        return float(np.mean(predicted == y) if is_classifier(run.model) else r2_score(y, predicted))
-
-    shuffled = [score(each) for each in predict_trials(run.model.predict, X, column_trials(X, n_repeats, rng))]
-    return (score(run.model.predict(X)) - np.reshape(shuffled, (n_repeats, -1))).mean(axis=0)
-
 # %% ../../nbs/library/explain/study.ipynb #103178b7
 _Importance = Literal["auto", "permutation"] | Callable[[Any, Any, Any], ArrayLike]
 
@@ -111,7 +83,10 @@ def _measure(run: _Run, X: Any, y: Any, importance: _Importance, n_repeats: int)
     """One fitted model's importances, by feature name."""
     columns = column_names(X)
     if importance == "permutation":
-        return pd.Series(_permutation_importance(run, X, y, n_repeats), index=columns)
+        rng = np.random.RandomState(run.seed)
+        unseen = rng.permutation(np.setdiff1d(np.arange(len(y)), run.rows))[:_MOST_UNSEEN]
+        falls = permutation_importance(run.model, take_rows(X, unseen), take_rows(y, unseen), n_repeats, rng)
+        return pd.Series(falls, index=columns)
     if callable(importance):
         values = importance(run.model, take_rows(X, run.rows), take_rows(y, run.rows))
         if isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex):
@@ -122,8 +97,7 @@ def _measure(run: _Run, X: Any, y: Any, importance: _Importance, n_repeats: int)
                 f"or a Series indexed by feature name; got shape {np.shape(values)}."
             )
         return pd.Series(np.asarray(values, dtype=float), index=columns)
-    own = own_importances(run.model, columns)
-    if own is None:
+    if (own := own_importances(run.model, columns)) is None:
         raise ValueError(
             f"{type(run.model).__name__} reports neither `feature_importances_` nor `coef_`. "
             'Pass importance="permutation", or a function of (model, X, y).'
@@ -131,18 +105,23 @@ def _measure(run: _Run, X: Any, y: Any, importance: _Importance, n_repeats: int)
     return own
 
 # %% ../../nbs/library/explain/study.ipynb #f13966e1
-def _fit_group(
-    runs: list[_Run], X: Any, y: Any, importance: _Importance, n_repeats: int
-) -> list[tuple[Any, pd.Series[float]]]:
-    """Fit the models of one worker, and return each with its importances."""
-    models = [run.model for run in runs]
+@runtime_checkable
+class FitsTogether(Protocol):
+    """An estimator that can train several of its kind at once."""
+
+    def _fit_together(self, models: Sequence[Any], tables: Sequence[tuple[Any, Any]]) -> None:
+        """Fit each model in place on its own `(X, y)`."""
+
+
+def _fit_group(runs: list[_Run], X: Any, y: Any, measure: Callable[..., Any]) -> list[tuple[Any, Any]]:
+    """Fit the models of one worker, and return each with what `measure(run, X, y)` finds."""
     tables = [(take_rows(X, run.rows), take_rows(y, run.rows)) for run in runs]
-    if hasattr(models[0], "_fit_together"):
-        models[0]._fit_together(models, tables)
+    if isinstance(runs[0].model, FitsTogether):
+        runs[0].model._fit_together([run.model for run in runs], tables)
     else:
-        for model, table in zip(models, tables, strict=True):
-            model.fit(*table)
-    return [(run.model, _measure(run, X, y, importance, n_repeats)) for run in runs]
+        for run, table in zip(runs, tables, strict=True):
+            run.model.fit(*table)
+    return [(run.model, measure(run, X, y)) for run in runs]
 
 # %% ../../nbs/library/explain/study.ipynb #692b9fab
 @dataclass(frozen=True, eq=False, repr=False)
@@ -209,16 +188,10 @@ class StabilityStudy:
     def summary(self) -> pd.Series[float]:
         """Every measure of the study, by name."""
         within = "permutation importance variance" if self.method == "permutation" else "variance across features"
-        return pd.Series(
-            {
-                "InterpreStability": self.score,
-                "mean r": self.mean_r,
-                "rank correlation": self.rank_correlation,
-                f"top-{self.top_k} agreement": self.top_k_agreement,
-                "variance across models": self.variance_across_models,
-                within: self.variance_across_features,
-            }
-        )
+        names = ["InterpreStability", "mean r", "rank correlation", f"top-{self.top_k} agreement"]
+        agreement = pd.Series([self.score, self.mean_r, self.rank_correlation, self.top_k_agreement], names)
+        variances = {"variance across models": self.variance_across_models, within: self.variance_across_features}
+        return pd.concat([agreement, pd.Series(variances)])
 
     def plot(self, *, top: int = 15) -> Figure:
         """Draw the correlation of every two models, and the `top` importances with their spread."""
@@ -236,10 +209,9 @@ class StabilityStudy:
         return figure
 
     def __repr__(self) -> str:
-        return (
-            f"StabilityStudy(models={len(self.importances)}, score={self.score:.3f}, mean_r={self.mean_r:.3f}, "
-            f"rank_correlation={self.rank_correlation:.3f}, top_k_agreement={self.top_k_agreement:.3f})"
-        )
+        names = ("score", "mean_r", "rank_correlation", "top_k_agreement")
+        measures = ", ".join(f"{name}={getattr(self, name):.3f}" for name in names)
+        return f"StabilityStudy(models={len(self.importances)}, {measures})"
 
 # %% ../../nbs/library/explain/study.ipynb #6d67a158
 def stability_study(
@@ -294,18 +266,16 @@ def stability_study(
     n_rows = _rows_per_model(n_rows, len(y), importance == "permutation")
     runs = _plan(clone(estimator), y, n_models, n_rows, same_seed, random_state)
 
-    n_groups = min(n_models, effective_n_jobs(n_jobs)) if hasattr(estimator, "_fit_together") else n_models
+    n_groups = min(n_models, effective_n_jobs(n_jobs)) if isinstance(estimator, FitsTogether) else n_models
     groups = [[runs[i] for i in group] for group in np.array_split(range(n_models), n_groups)]
-    fitted = Parallel(n_jobs=n_jobs)(delayed(_fit_group)(group, X, y, importance, n_repeats) for group in groups)
+    measure = partial(_measure, importance=importance, n_repeats=n_repeats)
+    fitted = Parallel(n_jobs=n_jobs)(delayed(_fit_group)(group, X, y, measure) for group in groups)
     models, vectors = zip(*(pair for group in fitted for pair in group), strict=True)
 
     # A pipeline may make other features from other rows. A feature that a model lacks has no importance in it.
     features = pd.concat(vectors, axis=1, sort=False).index
-    importances = pd.DataFrame(
-        [vector.reindex(features, fill_value=0).to_numpy(float) for vector in vectors],
-        index=pd.RangeIndex(n_models, name="model"),
-        columns=features,
-    )
+    values = [vector.reindex(features, fill_value=0).to_numpy(float) for vector in vectors]
+    importances = pd.DataFrame(values, pd.RangeIndex(n_models, name="model"), features)
     stability.correlations(importances)  # Refuses importances that are not finite, now instead of at first use.
     method = "callable" if callable(importance) else importance
     return StabilityStudy(importances, list(models), min(top_k, len(features) - 1), method)
