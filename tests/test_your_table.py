@@ -1,9 +1,12 @@
 """A file in, and a model, predictions and a report out."""
 
 import base64
+import builtins
+import errno
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import numpy as np
@@ -91,6 +94,31 @@ def test_a_second_run_replaces_only_its_own_files(graded, tmp_path):
     with pytest.raises(FileExistsError, match=r"report\.html"):
         write_report(graded, tmp_path)
     assert (tmp_path / "report.html").read_text() == "my own report"
+
+
+def test_a_folder_that_takes_no_file_is_refused_before_training(graded, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(OSError, match="Choose another out_dir"):
+        prepare_folder(tmp_path / "file" / "results", graded.problem)
+    denied = patch("os.open", side_effect=PermissionError(errno.EACCES, "Permission denied"))
+    with denied, pytest.raises(PermissionError, match=r"\(Permission denied\). Choose another out_dir"):
+        prepare_folder(tmp_path, graded.problem)
+    assert list(prepare_folder(tmp_path / "new", graded.problem).iterdir()) == []
+
+
+def test_a_broken_lightgbm_costs_only_the_comparison(graded, tmp_path):
+    def without_openmp(name, *arguments, real=builtins.__import__, **options):
+        if name == "lightgbm":
+            raise OSError("Library not loaded: libomp.dylib")
+        return real(name, *arguments, **options)
+
+    with patch("builtins.__import__", without_openmp), pytest.warns(UserWarning, match="libomp"):
+        evidence = gather_evidence(graded.problem, graded.model, "smoke")
+    assert all(path.exists() for path in write_report(evidence, tmp_path))
+    assert [cell.text for cell in page_in(tmp_path).select("#scores tr")[0]("th")][1:] == [
+        "This model",
+        "Constant guess",
+    ]
 
 
 @pytest.mark.parametrize("extra", [{}, {"same": 1, "empty": None}], ids=["one column", "idle columns"])

@@ -32,20 +32,20 @@ def _is_identifier(column: Column, values: pd.Series) -> bool:
     serial = known.is_monotonic_increasing or high - low < 2 * len(known) or long
     return bool(known.nunique() >= 0.95 * len(known) and (text or serial))
 
-# %% ../../nbs/library/report/cautions.ipynb #78fdb56a
-def _shares_alone(problem: Problem, table: pd.DataFrame) -> list[float]:
+# %% ../../nbs/library/report/cautions.ipynb #9a770d05
+def _r2_alone(problem: Problem, table: pd.DataFrame) -> list[float]:
     rows = table.sample(min(len(table), 20_000), random_state=0)
     y = problem.y_train.loc[rows.index]
     common = y.to_numpy()[:, None] == y.value_counts().index[:30].to_numpy()
     truth = (y.rank().to_numpy()[:, None] if problem.task == "regression" else common).astype(float)
-    shares = []
+    scores = []
     for _, values in rows.items():
         tree = DecisionTreeRegressor(min_samples_leaf=2, min_impurity_decrease=truth.var(axis=0).mean() / 1000)
         guessed = cross_val_predict(tree, values.rank().fillna(-len(rows)).to_numpy()[:, None], truth, cv=3)
-        shares.append(float(r2_score(truth, guessed, multioutput="variance_weighted")))
-    return shares
+        scores.append(float(r2_score(truth, guessed, multioutput="variance_weighted")))
+    return scores
 
-
+# %% ../../nbs/library/report/cautions.ipynb #78fdb56a
 class Caution(NamedTuple):
     "Something in a table to look at before trusting a model of it."
 
@@ -58,10 +58,10 @@ def find_cautions(problem: Problem) -> list[Caution]:
     "Look for leaks, identifiers, held-out rows that were also trained on, and rare classes."
     train, test = (pd.DataFrame(problem.schema.read(X), X.index) for X in (problem.X_train, problem.X_test))
     whole, found = pd.concat([train, test]).sort_index(), []
-    for j, (column, share) in enumerate(zip(problem.schema.columns, _shares_alone(problem, train), strict=True)):
-        if share >= (0.95 if problem.task == "regression" else 0.8):
+    for j, (column, r2) in enumerate(zip(problem.schema.columns, _r2_alone(problem, train), strict=True)):
+        if r2 >= (0.95 if problem.task == "regression" else 0.8):
             text = (
-                f"“{column.name}” may give the target away: alone it accounts for {share:.0%} of the target's "
+                f"“{column.name}” may give the target away: alone it accounts for {r2:.0%} of the target's "
                 "variation. If it is known only after the outcome, or is computed from it, drop it and run again."
             )
             found.append(Caution("leak", column.name, text))
@@ -71,7 +71,8 @@ def find_cautions(problem: Problem) -> list[Caution]:
                 f"{len(whole):,} rows. What the model learns from it will not hold for new cases. If so, drop it."
             )
             found.append(Caution("identifier", column.name, text))
-    hashes = pd.util.hash_pandas_object(whole.drop(columns=_positions(problem, found)).assign(any=0), index=False)
+            whole[j] = 0  # copies of a case often differ in their identifier
+    hashes = pd.util.hash_pandas_object(whole, index=False)
     if (copied := hashes.loc[test.index].isin(hashes.loc[train.index]).mean()) > 0.05:
         text = (
             f"{copied:.0%} of the held-out rows have the same values as a training row. If they are the same cases "
@@ -84,7 +85,3 @@ def find_cautions(problem: Problem) -> list[Caution]:
         text = f"Some classes have too few rows to learn or test well: {listed}. If one is a slip, correct it."
         found.append(Caution("rare", None, text))
     return sorted(found, key=lambda caution: caution.kind != "leak")
-
-
-def _positions(problem: Problem, found: list[Caution]) -> list[int]:
-    return [problem.schema.names.index(caution.column) for caution in found if caution.kind == "identifier"]

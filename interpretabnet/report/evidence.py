@@ -6,6 +6,7 @@
 __all__ = ['fit_model', 'Evidence', 'gather_evidence']
 
 # %% ../../nbs/library/report/evidence.ipynb #0ebafba2
+import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,7 +36,7 @@ _BUDGETS = {
     "full": _Budget({}, 9, 50_000, 10_000),
 }
 
-# %% ../../nbs/library/report/evidence.ipynb #3eeb5702
+
 def _budget(name: str) -> _Budget:
     if name not in _BUDGETS:
         raise ValueError(f"budget must be one of {list(_BUDGETS)}, not {name!r}.")
@@ -45,7 +46,7 @@ def _budget(name: str) -> _Budget:
 def _categories(problem: Problem) -> list[int]:
     return [j for j, column in enumerate(problem.schema.columns) if column.kind == "category"]
 
-
+# %% ../../nbs/library/report/evidence.ipynb #3eeb5702
 def fit_model(problem: Problem, budget: str = "standard", **parameters: Any) -> Any:
     "Fit InterpreTabNet on the problem's training rows. `parameters` go to the estimator."
     kind: Any = InterpreTabNetRegressor if problem.task == "regression" else InterpreTabNetClassifier
@@ -62,11 +63,12 @@ def _truth(model: Any, y: pd.Series) -> Floats:
     return (values == model.classes_ if hasattr(model, "classes_") else values).astype(float)
 
 
-def _lightgbm(problem: Problem, truth: Floats) -> Floats:
+def _lightgbm(problem: Problem, truth: Floats) -> Floats | None:
     try:
         from lightgbm import LGBMClassifier, LGBMRegressor
-    except ImportError as error:
-        raise ImportError('The report compares with LightGBM: pip install "interpretabnet[notebooks]"') from error
+    except (ImportError, OSError) as error:  # OSError: it is installed, but the OpenMP library is not
+        warnings.warn(f"The report has no comparison, since LightGBM cannot be imported: {error}", stacklevel=3)
+        return None
     kind, y = (LGBMRegressor, truth[:, 0]) if problem.task == "regression" else (LGBMClassifier, truth.argmax(axis=1))
     peer: Any = kind(random_state=problem.seed, n_jobs=1, verbose=-1)
     peer.fit(problem.schema.read(problem.X_train), y, categorical_feature=_categories(problem))
@@ -77,10 +79,8 @@ def _leading_score(truth: Floats, outputs: Floats) -> float:
     "R², or the mean AUC of each class that occurs against the rest."
     if not (varies := np.ptp(truth, axis=0) > 0).any():
         return np.nan
-    if truth.shape[1] == 1:
-        return float(metrics.r2_score(truth, outputs))
-    ranks, n = pd.DataFrame(outputs[:, varies]).rank().to_numpy(), truth[:, varies].sum(axis=0)
-    return float(np.mean(((ranks * truth[:, varies]).sum(axis=0) / n - (n + 1) / 2) / (len(truth) - n)))
+    score = metrics.r2_score if truth.shape[1] == 1 else metrics.roc_auc_score
+    return float(score(truth[:, varies], outputs[:, varies]))
 
 
 def _scores(truth: Floats, outputs: Floats) -> dict[str, float]:
@@ -142,7 +142,7 @@ class Evidence:
     predictions : DataFrame
         For each held-out row, the `actual` and `predicted` target and each class's probability.
     scores : DataFrame
-        A column for the model, one for LightGBM and one for a constant guess.
+        A column for the model, one for LightGBM if it can be imported, and one for a constant guess.
     score_range : tuple of float
         The 95% range of the model's first score; NaN if under 5 held-out rows differ from the commonest target.
     calibration : DataFrame
@@ -174,7 +174,7 @@ class Evidence:
     reasons: pd.DataFrame
     examples: dict[str, pd.DataFrame]
 
-
+# %% ../../nbs/library/report/evidence.ipynb #72b7d9aa
 def _study_rows(problem: Problem, most: int) -> int:
     "As many as the budget allows, but enough to hold some rows of a second class."
     y = problem.y_train
@@ -188,7 +188,7 @@ def _explained(problem: Problem, model: Any, X: pd.DataFrame, predicted: pd.Seri
         return [model.contributions(X, class_label=problem.positive)]
     return [model.contributions(rows, class_label=label) for label, rows in X.groupby(predicted.loc[X.index])]
 
-
+# %% ../../nbs/library/report/evidence.ipynb #4c79346c
 def gather_evidence(problem: Problem, model: Any, budget: str = "standard") -> Evidence:
     """Test a model on the problem's held-out rows, and test its explanations.
 
@@ -203,7 +203,6 @@ def gather_evidence(problem: Problem, model: Any, budget: str = "standard") -> E
     taught, truth, outputs = _truth(model, problem.y_train), _truth(model, y), model_outputs(model, X)
     guess = np.tile(taught.mean(axis=0), (len(y), 1))
     answers = {"This model": outputs, "LightGBM": _lightgbm(problem, taught), "Constant guess": guess}
-    scores = pd.DataFrame({name: _scores(truth, answer) for name, answer in answers.items()})
 
     predictions = pd.DataFrame({"actual": y, "predicted": model.predict(X)})
     classes = list(getattr(model, "classes_", []))
@@ -219,20 +218,17 @@ def gather_evidence(problem: Problem, model: Any, budget: str = "standard") -> E
     parts = _explained(problem, model, sample, predictions["predicted"])
     reasons = pd.concat([leading_reasons(part, X).assign(of=part.attrs["output"]) for part in parts])
     ranked = pd.Series(stated, X.index).loc[sample.index].sort_values().index
-    titles = (
-        ("Most certain", "Least certain")
-        if problem.task == "multiclass"
-        else ("Highest prediction", "Lowest prediction")
-    )
-    shown = {titles[0]: ranked[-1], "A middle case": ranked[n_rows // 2], titles[1]: ranked[0]}
+    high, low = ("Most certain", "Least certain") if len(classes) > 2 else ("Highest prediction", "Lowest prediction")
+    shown = {high: ranked[-1], "A middle case": ranked[n_rows // 2], low: ranked[0]}
 
     study, faithful, n_study_rows = None, None, _study_rows(problem, plan.n_study_rows)
     if X.shape[1] > 2:
         study = stability_study(model, problem.X_train, problem.y_train, plan.n_models, n_study_rows, seed)
         faithful = faithfulness(model, sample, n_rows=1000, n_repeats=3, random_state=seed)
-    return Evidence(
-        problem, model, budget, find_cautions(problem), predictions, scores, _score_range(truth, outputs, seed),
-        _calibration(stated, happened, bool(classes)), [_curve(problem, model, sample[:300], j) for j in varied[:6]],
-        study, n_study_rows, faithful, reasons.sort_index(kind="stable"),
-        {title: part.loc[[row]] for title, row in shown.items() for part in parts if row in part.index},
-    )  # fmt: skip
+    scores = pd.DataFrame({name: _scores(truth, answer) for name, answer in answers.items() if answer is not None})
+    spread, calibration = _score_range(truth, outputs, seed), _calibration(stated, happened, bool(classes))
+    curves = [_curve(problem, model, sample[:300], j) for j in varied[:6]]
+    examples = {title: part.loc[[row]] for title, row in shown.items() for part in parts if row in part.index}
+    explanations = curves, study, n_study_rows, faithful, reasons.sort_index(kind="stable"), examples
+    cautions = find_cautions(problem)
+    return Evidence(problem, model, budget, cautions, predictions, scores, spread, calibration, *explanations)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/figures.ipynb #37178cd1
+# %% ../../nbs/library/report/figures.ipynb #8eb880d6
 _STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -49,8 +49,8 @@ def picture(draw: Callable[..., Any], *arguments: Any, height: float = 2.9, **op
     return "data:image/svg+xml;base64," + base64.b64encode(svg[svg.index("<svg") :].encode()).decode()
 
 
-def _ticks(axis: Any, shares: bool = True) -> None:
-    axis.set_major_formatter((lambda share, _: f"{100 * share:.4g}%") if shares else show_tick)
+def _ticks(axis: Any, percent: bool = True) -> None:
+    axis.set_major_formatter((lambda value, _: f"{100 * value:.4g}%") if percent else show_tick)
 
 
 def _name_rows(ax: Axes, names: pd.Index[Any], caption: str) -> None:
@@ -60,7 +60,7 @@ def _name_rows(ax: Axes, names: pd.Index[Any], caption: str) -> None:
     ax.tick_params(labelsize=9)
     _ticks(ax.xaxis)
 
-
+# %% ../../nbs/library/report/figures.ipynb #37178cd1
 def draw_calibration(groups: pd.DataFrame, probabilities: bool, ax: Axes) -> None:
     "What happened against what was predicted."
     ends = [groups[["predicted", "actual"]].min().min(), groups[["predicted", "actual"]].max().max()]
@@ -76,7 +76,7 @@ def draw_calibration(groups: pd.DataFrame, probabilities: bool, ax: Axes) -> Non
 
 
 def draw_curve(curve: pd.DataFrame, unit: str, limits: tuple[float, float], probabilities: bool, ax: Axes) -> None:
-    "The mean prediction against one column's values, on a scale that several curves share."
+    "The mean prediction against one column's values, on a scale that is common to several curves."
     levels = curve.index.dtype.kind not in "fM"
     x = range(len(curve)) if levels else curve.index
     lines = ax.plot(x, curve.to_numpy(), "o" if levels else ".-")
@@ -98,7 +98,7 @@ def draw_curve(curve: pd.DataFrame, unit: str, limits: tuple[float, float], prob
     ax.grid(axis="y", color="0.9")
     _ticks(ax.yaxis, probabilities)
 
-
+# %% ../../nbs/library/report/figures.ipynb #e41777f2
 def draw_importances(importances: pd.DataFrame, ax: Axes) -> None:
     "Each column's `mean` importance, with its `spread` to each side."
     ax.barh(range(len(importances)), importances["mean"], xerr=importances["spread"], color=LOWERS, ecolor="0.2")

@@ -6,11 +6,11 @@
 __all__ = []
 
 # %% ../../nbs/library/report/page.ipynb #769a812c
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import interpretabnet
 from ..explain.reasons import leading_reasons, plot_waterfall, show_value
@@ -19,17 +19,7 @@ from .evidence import Evidence
 from .figures import picture
 from .verdict import judge
 
-# %% ../../nbs/library/report/page.ipynb #d5bff90e
-_MEANINGS = {
-    "AUC": "How well it ranks cases: 0.5 is chance, 1 is perfect",
-    "Accuracy": "How often its likeliest class is right",
-    "Log loss": "The error of its probabilities; lower is better",
-    "R²": "The share of the variation it accounts for; 1 is perfect",
-    "RMSE": "The typical error, with large errors counting more",
-    "MAE": "The average error, in the target's units",
-}
-
-
+# %% ../../nbs/library/report/page.ipynb #9ed0137e
 def _amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
@@ -51,12 +41,12 @@ def _curves(evidence: Evidence) -> list[tuple[Any, str]]:
         curves = [curve.reindex(columns=labels) for curve in curves]
     limits = min((c.min().min() for c in curves), default=0), max((c.max().max() for c in curves), default=1)
     units = {column.name: "Days" * (column.kind == "duration") for column in problem.schema.columns}
-    shares = problem.task != "regression"
+    percent = problem.task != "regression"
     return [
-        (c.index.name, picture(figures.draw_curve, c, units[c.index.name], limits, shares, height=2.3)) for c in curves
+        (c.index.name, picture(figures.draw_curve, c, units[c.index.name], limits, percent, height=2.3)) for c in curves
     ]
 
-
+# %% ../../nbs/library/report/page.ipynb #1c1884e6
 def _example(evidence: Evidence, title: str, contributions: pd.DataFrame) -> dict[str, Any]:
     row, X = contributions.index[0], evidence.problem.X_test
     total = contributions.attrs["baseline"] + contributions.to_numpy().sum()
@@ -79,35 +69,27 @@ def _columns(evidence: Evidence) -> list[dict[str, Any]]:
         {
             "name": name,
             "kind": {"boolean": "yes or no"}.get(kind, kind),
-            "note": f"{levels:,} values: {note}" if levels else "empty, so ignored" * bool(share == 1),
+            "note": f"{levels:,} values: {note}" if levels else "empty, so ignored" * bool(absent == 1),
             "typical": show_value(typical[str(name)]),
-            "missing": f"{share:.0%}" if share == 0 or share >= 0.01 else "<1%",
+            "missing": f"{absent:.0%}" if absent == 0 or absent >= 0.01 else "<1%",
         }
-        for (name, kind, levels, note), share in zip(problem.schema.describe().itertuples(), missing, strict=True)
+        for (name, kind, levels, note), absent in zip(problem.schema.describe().itertuples(), missing, strict=True)
     ]
 
 
 def render(evidence: Evidence) -> str:
     "The report's HTML."
-    from jinja2 import Environment, StrictUndefined
-
-    problem, model, (verdict, checks) = evidence.problem, evidence.model, judge(evidence)
-    importances = pd.DataFrame({"mean": model.feature_importances_, "spread": model.feature_importances_std_})
-    importances = importances.set_axis(problem.X_train.columns).nlargest(15, "mean")
-    height = 0.9 + 0.24 * np.clip(problem.X_train.shape[1], 4, 10)
-    pictures = {
-        "calibration": picture(figures.draw_calibration, evidence.calibration, problem.task != "regression"),
-        "importances": picture(figures.draw_importances, importances, height=0.8 + 0.2 * len(importances)),
-        "curves": _curves(evidence),
-        "examples": [_example(evidence, title, contributions) for title, contributions in evidence.examples.items()],
-    }
-    if evidence.stability and evidence.faithfulness:
-        pictures["retrained"] = picture(figures.draw_retrained, evidence.stability.importances, height=height)
-        pictures["effects"] = picture(figures.draw_effects, evidence.faithfulness.effects, height=height)
-    jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    loader = PackageLoader("interpretabnet", "report")
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     jinja.filters["count"] = "{:,}".format
-    return jinja.from_string((files("interpretabnet.report") / "page.html").read_text("utf-8")).render(
-        e=evidence, target=problem.y_train.name, task=problem.task, verdict=verdict, checks=checks, score=_score,
-        meanings=_MEANINGS, leading=[f"“{name}”" for name in importances.index[:3]], columns=_columns(evidence),
-        n_explained=evidence.reasons.index.nunique(), version=interpretabnet.__version__, **pictures,
-    ).lstrip()  # fmt: skip
+    jinja.globals |= {"picture": picture, "figures": figures, "score": _score, "version": interpretabnet.__version__}
+    importances = {"mean": evidence.model.feature_importances_, "spread": evidence.model.feature_importances_std_}
+    page = jinja.get_template("page.html").render(
+        e=evidence,
+        judged=judge(evidence),
+        columns=_columns(evidence),
+        importances=pd.DataFrame(importances, evidence.problem.X_train.columns).nlargest(15, "mean"),
+        curves=_curves(evidence),
+        examples=[_example(evidence, title, contributions) for title, contributions in evidence.examples.items()],
+    )
+    return page.lstrip()

@@ -7,6 +7,7 @@ __all__ = ['prepare_folder', 'write_report']
 
 # %% ../../nbs/library/report/results.ipynb #21bd1c9b
 import re
+import tempfile
 import zipfile
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..explain.plots import pyplot
 from ..formats.archives import replacing
 from .evidence import Evidence
 from .page import render
@@ -32,7 +34,7 @@ def _csv(table: pd.DataFrame) -> bytes:
     safe = table.apply(lambda cells: cells if cells.dtype.kind != "O" else cells.astype(object).map(_as_text))
     return safe.rename(columns=_as_text).to_csv(lineterminator="\r\n").encode("utf-8-sig")
 
-# %% ../../nbs/library/report/results.ipynb #9932af1e
+# %% ../../nbs/library/report/results.ipynb #ed41be53
 _SIGNS = {
     "model.zip": b"model.json",
     "predictions.csv": b"row,actual,predicted",
@@ -50,9 +52,9 @@ def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         return _SIGNS[path.name] in file.read(300)
 
-
+# %% ../../nbs/library/report/results.ipynb #9932af1e
 def prepare_folder(out_dir: str | PathLike[str], problem: Problem) -> Path:
-    "Create the folder for a problem's results, or refuse one where they would replace something else."
+    "Create the folder for a problem's results, or refuse one where they cannot be written or would replace a file."
     folder = Path(out_dir).expanduser()
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"out_dir must be a folder, but {folder} is a file.")
@@ -61,7 +63,13 @@ def prepare_folder(out_dir: str | PathLike[str], problem: Problem) -> Path:
         if is_input or not _is_ours(path):
             what = "the input table" if is_input else "not as an earlier run left it"
             raise FileExistsError(f"{path} is {what}, and would be replaced. Move it, or choose another out_dir.")
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
+            trial.write(b"trial")
+    except OSError as error:
+        raise type(error)(f"Nothing can be written to {folder} ({error.strerror}). Choose another out_dir.") from error
+    pyplot()
     return folder
 
 
