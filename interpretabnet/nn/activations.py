@@ -6,14 +6,11 @@
 __all__ = ['prelu', 'wlu', 'Activation']
 
 # %% ../../nbs/06_activations.ipynb #a298d870
-from collections.abc import Sequence
-
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 from torch.nn import functional as F
 
-from ..kernels.runtime import use_kernels
-from ..kernels.wlu import FusedWLU
+from .members import Architecture, PerMember
 
 # %% ../../nbs/06_activations.ipynb #8cedd42a
 def prelu(x: Tensor, slope: Tensor) -> Tensor:
@@ -23,24 +20,23 @@ def prelu(x: Tensor, slope: Tensor) -> Tensor:
 
 def wlu(x: Tensor, weights: Tensor) -> Tensor:
     "Eq. 11 on `x` [..., members, channels, rows]. `weights` [members, 4] holds the three weights and PReLU's slope."
-    if use_kernels(x):
-        return FusedWLU.apply(x, weights)
     w1, w2, w3, slope = weights[..., None, None].unbind(1)
     return w1 * F.elu(x) + w2 * prelu(x, slope) + w3 * F.silu(x)
 
 
 class Activation(nn.Module):
-    """One of "relu", "elu", "prelu", "silu" and "wlu", with each member's own learned numbers."""
+    """One of "relu", "elu", "prelu", "silu" and "wlu", or the user's. Each member learns its own weights."""
 
-    def __init__(self, n_members: int, name: str, wlu_weights: Sequence[float] = (0.6, 0.2, 0.2)) -> None:
+    def __init__(self, shape: Architecture, generator: Generator | None = None) -> None:
         super().__init__()
-        self.name = name
-        start = {"wlu": [*wlu_weights, 0.25], "prelu": [0.25]}.get(name, [])
-        self.weights = nn.Parameter(torch.tensor(start, dtype=torch.float32).repeat(n_members, 1))
+        self.name = shape.activation if isinstance(shape.activation, str) else ""
+        self.own = None if self.name else PerMember(shape, "activation", shape.n_d, shape.n_d, generator)
+        start = {"wlu": [*shape.wlu_weights, 0.25], "prelu": [0.25]}.get(self.name, [])
+        self.weights = nn.Parameter(torch.tensor(start, dtype=torch.float32).repeat(shape.n_members, 1))
 
     def forward(self, x: Tensor) -> Tensor:
         if self.name == "wlu":
             return wlu(x, self.weights)
         if self.name == "prelu":
             return prelu(x, self.weights[..., None])
-        return getattr(F, self.name)(x)
+        return (self.own or getattr(F, self.name))(x)

@@ -9,9 +9,8 @@ __all__ = ['Decoder']
 import torch
 from torch import Tensor, nn
 
-from .encoder import Architecture
 from .feature_transformer import FeatureTransformers
-from .members import glorot
+from .members import Architecture, glorot
 
 # %% ../../nbs/11_pretraining.ipynb #ee587d45
 class Decoder(nn.Module):
@@ -22,10 +21,7 @@ class Decoder(nn.Module):
     ) -> None:
         super().__init__()
         n_steps = n_steps or shape.n_steps
-        self.transformers = FeatureTransformers(
-            shape.n_members, shape.n_d, n_d=shape.n_d, n_a=shape.n_a, n_blocks=n_steps, n_shared=shape.n_shared,
-            n_independent=shape.n_independent, momentum=shape.norm_momentum, generator=generator,
-        )  # fmt: skip
+        self.transformers = FeatureTransformers(shape, shape.n_d, n_steps, generator)
         self.weights = glorot(shape.n_members, n_steps, n_columns, shape.n_d + shape.n_a, generator=generator)
 
     def forward(self, decisions: Tensor) -> Tensor:

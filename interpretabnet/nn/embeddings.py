@@ -9,11 +9,10 @@ __all__ = ['look_up', 'ColumnEmbeddings']
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 from torch.nn import functional as F
 
-from ..kernels.embeddings import FusedLookUp
-from ..kernels.runtime import use_kernels
+from .members import Architecture
 
 # %% ../../nbs/07_column_embeddings.ipynb #9bd6291e
 def look_up(cells: Tensor, start: Tensor, table: Tensor, slope: Tensor) -> Tensor:
@@ -21,8 +20,6 @@ def look_up(cells: Tensor, start: Tensor, table: Tensor, slope: Tensor) -> Tenso
 
     `table` [members, slots, width] holds all the columns' tables, and `start` [members, columns] their first slots.
     """
-    if use_kernels(cells):
-        return FusedLookUp.apply(cells, start, table, slope)
     value, position = cells.unbind(3)
     members, slots, _ = table.shape
     slot = position.long() + (start + slots * torch.arange(members, device=start.device)[:, None])[:, None]
@@ -36,30 +33,33 @@ class ColumnEmbeddings(nn.Module):
 
     start: Tensor
 
-    def __init__(
-        self, n_members: int, n_levels: Sequence[int], *, width: int = 1, n_bins: int = 0,
-        generator: torch.Generator | None = None,
-    ) -> None:  # fmt: skip
+    def __init__(self, shape: Architecture, n_levels: Sequence[int], generator: Generator | None = None) -> None:
         super().__init__()
-        counts = torch.tensor(n_levels)
-        numeric = counts == 0
+        n_members, width, counts = shape.n_members, shape.embedding_dim, torch.tensor(n_levels)
+        numeric, per_number = counts == 0, shape.n_bins + 2 + shape.n_special
         n_numeric, slots = int(numeric.sum()), (counts + 1) * ~numeric
         first_level = slots.cumsum(0) - slots
-        start = torch.where(numeric, (numeric.cumsum(0) - 1) * (n_bins + 2), n_numeric * (n_bins + 2) + first_level)
+        start = torch.where(numeric, (numeric.cumsum(0) - 1) * per_number, n_numeric * per_number + first_level)
         self.register_buffer("start", start.repeat(n_members, 1))
         size = 0.2 if width > 1 else 1.0  # wide embeddings start small, so that the data sets each column's scale
         slope = size * torch.randn(n_members, len(counts), width, generator=generator)
         self.slope = nn.Parameter(slope if width > 1 else torch.ones_like(slope), requires_grad=width > 1)
         self.missing = nn.Parameter(torch.zeros(n_members, n_numeric, 1, width))
-        self.rises = nn.Parameter(torch.zeros(n_members, n_numeric, n_bins, width))
+        self.rises = nn.Parameter(torch.zeros(n_members, n_numeric, shape.n_bins, width))
+        special = torch.zeros(n_members, n_numeric, shape.n_special, width)
+        self.special = nn.Parameter(special) if shape.n_special else None
         # One spare slot at the end, since a look-up always reads the slot after its own.
         levels = torch.randn(n_members, int(slots.sum()) + 1, width, generator=generator)
         self.levels = nn.Parameter(0.1 * size * levels.index_fill(1, first_level[~numeric], 0))
 
-    def forward(self, cells: Tensor) -> Tensor:
+    def table(self) -> Tensor:
+        "The tables T of all the columns, one after another, as [members, slots, width]."
         curves = torch.zeros_like(self.missing)
         if self.rises.shape[2]:
             curves = torch.cat([curves, self.rises], dim=2).cumsum(2)
             curves = curves - curves.mean(2, keepdim=True)
-        numbers = torch.cat([self.missing, curves], dim=2).flatten(1, 2)
-        return look_up(cells, self.start, torch.cat([numbers, self.levels], dim=1), self.slope)
+        numbers = [self.missing, curves] if self.special is None else [self.missing, curves, self.special]
+        return torch.cat([torch.cat(numbers, dim=2).flatten(1, 2), self.levels], dim=1)
+
+    def forward(self, cells: Tensor) -> Tensor:
+        return look_up(cells, self.start, self.table(), self.slope)

@@ -44,15 +44,8 @@ def responses(network: Network, cells: Tensor, n_classes: Sequence[int]) -> tupl
         elif outputs.shape[2] == 1:
             toward = torch.ones_like(toward)
         (slopes,) = torch.autograd.grad(outputs, leaf, toward.mean(1, keepdim=True).expand_as(outputs))
-
-    def by_entry(channels: Tensor) -> Tensor:
-        columns, n = channels.unflatten(2, (len(network.groups), -1)).sum(3), network.encoder.n_features
-        if n == len(network.groups):
-            return columns
-        return (torch.arange(n, device=cells.device)[:, None] == network.groups).to(columns.dtype) @ columns
-
-    mean, variance = network.norm.moments()
-    return (by_entry(slopes * (features - mean)).square() + by_entry(slopes.square() * variance)).sqrt(), steps
+    (mean, variance), per_entry = network.norm.moments(), network.encoder.per_entry
+    return (per_entry(slopes * (features - mean)).square() + per_entry(slopes.square() * variance)).sqrt(), steps
 
 
 class Attribution(NamedTuple):
@@ -72,7 +65,7 @@ def attribute(network: Network, cells: Tensor, method: str, n_classes: Sequence[
     if response is not None:
         importance, members = shares(importance * _mean(response), importance), shares(members * response, members)
     found = importance, members, torch.stack([_mean(mask) for mask in steps.masks], dim=1)
-    if network.encoder.n_features == len(network.groups):
+    if not network.encoder.grouped:
         return Attribution(*found)
     sizes = (network.groups == network.groups[:, None]).sum(1, keepdim=True)
     return Attribution(*(part.index_select(-2, network.groups) / sizes for part in found))

@@ -9,12 +9,12 @@ __all__ = ['Network']
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 
 from .embeddings import ColumnEmbeddings
-from .encoder import Architecture, Encoder, Steps
+from .encoder import Encoder, Steps
 from .ghost_norm import InputNorm
-from .members import glorot
+from .members import Architecture, glorot
 
 # %% ../../nbs/09_network.ipynb #1e0efe36
 class Network(nn.Module):
@@ -28,19 +28,21 @@ class Network(nn.Module):
     categorical: Tensor
 
     def __init__(
-        self, shape: Architecture, n_levels: Sequence[int], n_outputs: int, groups: Sequence[int] | None = None,
-        generator: torch.Generator | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        shape: Architecture,
+        n_levels: Sequence[int],
+        n_outputs: int,
+        groups: Sequence[int] | None = None,
+        generator: Generator | None = None,
+    ) -> None:
         super().__init__()
-        self.shape = shape
-        self.register_buffer("groups", torch.tensor(groups or range(len(n_levels))), persistent=False)
+        self.shape, groups = shape, groups or range(len(n_levels))
+        self.register_buffer("groups", torch.tensor(groups), persistent=False)
         self.register_buffer("categorical", torch.tensor(n_levels) > 0, persistent=False)
-        entry = self.groups.repeat_interleave(shape.embedding_dim)
-        self.embeddings = ColumnEmbeddings(
-            shape.n_members, n_levels, width=shape.embedding_dim, n_bins=shape.n_bins, generator=generator
-        )
-        self.norm = InputNorm(shape.n_members, len(entry), momentum=shape.norm_momentum, active=shape.input_norm)
-        self.encoder = Encoder(shape, entry, generator)
+        self.embeddings = ColumnEmbeddings(shape, n_levels, generator)
+        n_channels = len(n_levels) * shape.embedding_dim
+        self.norm = InputNorm(shape.n_members, n_channels, momentum=shape.norm_momentum, active=shape.input_norm)
+        self.encoder = Encoder(shape, groups, generator)
         self.final = glorot(shape.n_members, n_outputs, shape.n_d, generator=generator)
 
     def decide(self, features: Tensor, hidden: Tensor | None = None) -> tuple[Tensor, Steps]:

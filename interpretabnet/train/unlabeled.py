@@ -41,7 +41,7 @@ class Masked(Objective):
     def forward(self, batch: Batch, hidden: Tensor) -> Outcome:
         network = self.network
         embedded = network.embeddings(batch.cells)
-        visible = 1 - hidden.index_select(2, network.encoder.transformers.entry)
+        visible = 1 - hidden.index_select(2, network.encoder.entry)
         steps = network.encoder(network.norm(embedded) * visible, hidden)
         rebuilt = self.decoder(steps.decisions)
         errors = reconstruction_error(network, rebuilt, batch.cells, embedded) * hidden.index_select(2, network.groups)
