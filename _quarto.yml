@@ -21,35 +21,22 @@ website:
     style: floating
     search: true
     collapse-level: 2
-    # Paths are relative to nbs/. A notebook's number decides its section.
+    # Paths are relative to nbs/. Exported code imports only from pages that come earlier here.
     contents:
       - section: Start here
         contents:
           - index.ipynb
+          - glossary.md
+          - api.ipynb
           - contributing.md
-      - section: The papers, section by section
+      - section: The course
         contents:
-          - section: The network
-            contents: "0?_*.ipynb"
-          - section: CPU kernels
-            contents: "09?_*.ipynb"
-          - section: Tables
-            contents: "1*.ipynb"
-          - section: Training
-            contents: "2*.ipynb"
-          - section: Explanations
-            contents: "3*.ipynb"
-          - section: Estimators and recipes
-            contents: "4*.ipynb"
-      - section: How-to guides
-        contents:
-          - auto: "8*.ipynb"
-          - section: Saving and sharing a model
-            contents: "5[0-2]*.ipynb"
-          - section: How the report is made
-            contents: "5[3-9]*.ipynb"
+          - auto: "0*.ipynb"
+          - auto: "1*.ipynb"
       - section: Benchmarks
         contents: "7*.ipynb"
+      - section: How-to guides
+        contents: "8*.ipynb"
       - section: Reproductions
         contents:
           - 99_scorecard.ipynb
@@ -58,8 +45,89 @@ website:
           - section: TabNet
             contents: "9[4-8]*.ipynb"
           - 99a_cross_checks.ipynb
-          - section: Data and experiment support
-            contents: "6*.ipynb"
-      - section: API reference
+      - section: The library
         contents:
-          - api.ipynb
+          - library/checks.ipynb
+          - section: CPU kernels
+            contents:
+              - library/kernels/runtime.ipynb
+              - library/kernels/glu.ipynb
+              - library/kernels/attention.ipynb
+              - library/kernels/wlu.ipynb
+              - library/kernels/embeddings.ipynb
+          - section: Tables
+            contents:
+              - library/table/values.ipynb
+              - library/table/cells.ipynb
+              - library/table/schema.ipynb
+              - library/table/targets.ipynb
+              - library/table/encoding.ipynb
+              - library/table/spellings.ipynb
+              - library/table/files.ipynb
+              - library/table/copies.ipynb
+              - library/table/readout.ipynb
+          - section: File formats
+            contents:
+              - library/formats/archives.ipynb
+              - library/formats/packing.ipynb
+              - library/formats/saving.ipynb
+              - library/formats/onnx.ipynb
+          - section: Training
+            contents:
+              - library/train/batches.ipynb
+              - library/train/optimiser.ipynb
+              - library/train/objectives.ipynb
+              - library/train/unlabeled.ipynb
+              - library/train/devices.ipynb
+              - library/train/checkpoints.ipynb
+              - library/train/loop.ipynb
+          - section: Explanations
+            contents:
+              - library/explain/plots.ipynb
+              - library/explain/explanation.ipynb
+              - library/explain/shuffling.ipynb
+              - library/explain/own_importances.ipynb
+              - library/explain/study.ipynb
+              - library/explain/faithfulness.ipynb
+              - library/explain/shapley.ipynb
+              - library/explain/reasons.ipynb
+          - section: Estimators
+            contents:
+              - library/estimators/parameters.ipynb
+              - library/estimators/defaults.ipynb
+              - library/estimators/inputs.ipynb
+              - library/estimators/labels.ipynb
+              - library/estimators/scoring.ipynb
+              - library/estimators/preparing.ipynb
+              - library/estimators/fitting.ipynb
+              - library/estimators/contributions.ipynb
+              - library/estimators/base.ipynb
+              - library/estimators/models.ipynb
+              - library/estimators/importing.ipynb
+              - library/estimators/loading.ipynb
+          - library/recipes.ipynb
+          - section: The report
+            contents:
+              - library/report/problem.ipynb
+              - library/report/cautions.ipynb
+              - library/report/evidence.ipynb
+              - library/report/verdict.ipynb
+              - library/report/figures.ipynb
+              - library/report/page.ipynb
+              - library/report/results.ipynb
+          - section: Data sets
+            contents:
+              - library/datasets/credit.ipynb
+              - library/datasets/synthetic.ipynb
+              - library/datasets/public.ipynb
+          - section: Experiments
+            contents:
+              - library/experiments/tables.ipynb
+              - library/experiments/baselines.ipynb
+              - library/experiments/cross_check.ipynb
+              - library/experiments/results.ipynb
+              - library/experiments/splits.ipynb
+              - library/experiments/claims.ipynb
+              - library/experiments/experiment.ipynb
+              - library/experiments/comparisons.ipynb
+              - library/experiments/models.ipynb

@@ -22,7 +22,8 @@ def faults(site: Path) -> Iterator[str]:
                 if url.netloc and tag.name != "a":
                     yield f"{path.name}: loads {link}"
                 continue
-            target = (site / unquote(url.path).lstrip("/")).resolve() if url.path else path
+            base = site if url.path.startswith("/") else path.parent
+            target = (base / unquote(url.path).lstrip("/")).resolve() if url.path else path
             target = target / "index.html" if target.is_dir() else target
             if not target.is_file() or target.suffix == ".ipynb":
                 yield f"{path.name}: no page at {link}"

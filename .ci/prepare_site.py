@@ -77,6 +77,9 @@ def wanted_boxes(notebook) -> list[str]:
 
 def prepare(source: Path, target: Path) -> None:
     notebook = read_nb(source)
+    for cell in notebook.cells if source.is_relative_to(ROOT / "nbs" / "library") else []:
+        # A library page is read for its helpers, which are internal only to stay out of `__all__`.
+        cell.source = re.sub(r"^#\| exporti$", "#| exports", cell.source, flags=re.MULTILINE)
     wanted, cells = wanted_boxes(notebook), []
     FilterDefaults()(notebook)
     for boxes, group in groupby(notebook.cells, lambda cell: bool(cell.get("has_sd"))):
@@ -99,5 +102,5 @@ if __name__ == "__main__":
     get_config()["renderer"] = "prepare_site.ApiBox"
     shutil.rmtree(ROOT / "_proc", ignore_errors=True)
     shutil.copytree(ROOT / "nbs", ROOT / "_proc", ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    for path in sorted((ROOT / "nbs").glob("*.ipynb")):
-        prepare(path, ROOT / "_proc" / path.name)
+    for path in sorted((ROOT / "_proc").rglob("*.ipynb")):
+        prepare(ROOT / "nbs" / path.relative_to(ROOT / "_proc"), path)

@@ -12,8 +12,8 @@ from interpretabnet.explain.faithfulness import faithfulness
 from interpretabnet.explain.reasons import leading_reasons, plot_waterfall, to_shap
 from interpretabnet.explain.stability import interpre_stability
 from interpretabnet.explain.study import stability_study
-from interpretabnet.formats.pytorch_tabnet import from_pytorch_tabnet
-from interpretabnet.formats.saving import load
+from interpretabnet.estimators.importing import from_pytorch_tabnet
+from interpretabnet.estimators.loading import load
 from interpretabnet.table.files import read_table
 
 __all__ = [

@@ -24,7 +24,7 @@ def model():
 
 @pytest.fixture
 def before_encoding():
-    with mock.patch("interpretabnet.estimators.job.read_cells", side_effect=AssertionError("refused too late")):
+    with mock.patch("interpretabnet.estimators.preparing.read_cells", side_effect=AssertionError("refused too late")):
         yield
 
 
@@ -48,6 +48,8 @@ def before_encoding():
         ({"y_val": label}, "X_val and y_val must be given together"),
         ({"X_val": X[:9], "y_val": label}, "X_val has 9 rows but y_val has 200"),
         ({"X_val": X[:1], "y_val": ["maybe"]}, "'maybe', which is not among the classes"),
+        ({"groups": [1, 2]}, "groups needs one label for each of the 200 rows"),
+        ({"groups": ["all"] * 200}, "one group"),
         ({"X_val": X.drop(columns="b"), "y_val": label}, "(?s)X_val.*missing:\n- b"),
         ({"X_unlabeled": X.assign(c=np.inf)}, "X_unlabeled.*'c' contains infinity"),
         ({"X": sparse.csr_array((200, 10_001))}, "10,001 columns and the limit is 10,000"),

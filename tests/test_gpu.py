@@ -27,7 +27,7 @@ def test_a_replayed_step_trains_as_an_eager_one_does(options):
         return model.fit(X, label, X_unlabeled=X)
 
     replayed = fit()
-    with mock.patch("interpretabnet.train.loop.Replayed", lambda step: step):
+    with mock.patch("interpretabnet.train.loop.CudaGraphStep", lambda step: step):
         eager = fit()
     assert np.allclose(replayed.history_, eager.history_, atol=0.01)
     assert np.allclose(replayed.predict_proba(X), eager.predict_proba(X), atol=0.02)
@@ -49,10 +49,12 @@ def test_a_model_moves_between_devices(trained, used):
     assert all(tensor.is_cpu for tensor in moved.network_.state_dict().values())
 
 
-def test_a_step_that_cannot_be_recorded_still_trains():
-    def reads_back(outputs, truth):
-        return F.cross_entropy(outputs, truth) * (truth.max().item() >= 0)
+def test_a_custom_loss_runs_at_every_step():
+    calls = []
 
-    with pytest.warns(UserWarning, match="cannot be recorded"):
-        assert classifier(device="cuda", loss=reads_back).fit(X, label).score(X, label) > 0.9
+    def reads_back(outputs, truth):
+        calls.append(truth.max().item())
+        return F.cross_entropy(outputs, truth)
+
+    assert classifier(device="cuda", loss=reads_back).fit(X, label).score(X, label) > 0.9 and len(calls) > 100
     assert torch.cuda.current_stream() == torch.cuda.default_stream()

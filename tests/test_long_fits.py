@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import log_loss
 from small import classifier, regressor, same, table
 from torch.nn import functional as F
 
-from interpretabnet import stability_study
+from interpretabnet import InterpreTabNetClassifier, TabNetClassifier, stability_study
 
 X, value, label = table()
 X_test, value_test, label_test = table(500, seed=99)
@@ -51,6 +52,24 @@ def test_odd_later_chunks_do_no_harm(streamed, chunks):
     for rows in chunks:
         model.partial_fit(X.iloc[rows], label[rows])
     assert model.score(X_test, label_test) > 0.85 and not same(model, streamed, X)
+
+
+@pytest.mark.parametrize("kind", [InterpreTabNetClassifier, TabNetClassifier])
+def test_a_few_more_rows_do_not_undo_a_fit(kind):
+    rows, number, _ = table(3600)
+    y = number + np.random.default_rng(1).normal(0, 0.5, 3600) > 0
+    model = kind(n_members=4, max_epochs=25, random_state=0).fit(rows[:400], y[:400])
+    before = log_loss(y[600:], model.predict_proba(rows[600:]))
+    for start in range(400, 600, 50):
+        model.partial_fit(rows[start : start + 50], y[start : start + 50])
+        assert before != log_loss(y[600:], model.predict_proba(rows[600:])) < 1.02 * before
+
+
+def test_a_checkpoint_folder_may_lie_at_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    classifier(max_epochs=1, checkpoint="~/state").fit(X, label)
+    assert [path.name for path in tmp_path.iterdir()] == ["state"]
 
 
 def test_classes_are_settled_by_the_first_call():
@@ -125,6 +144,7 @@ LONG = {"pretrain_epochs": 2, "mixup": 0.2, "schedule": "plateau", "decay_every"
 
 def test_a_killed_fit_resumes_to_the_same_model(tmp_path):
     (script := tmp_path / "fit.py").write_text(f"""
+from sklearn.metrics import log_loss
 from small import classifier, table
 X, _, y = table()
 def wait(record):
@@ -164,6 +184,7 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
 def test_two_processes_under_torchrun_train_one_model(tmp_path):
     (script := tmp_path / "fit.py").write_text("""
 import os, pathlib, pickle
+from sklearn.metrics import log_loss
 from small import classifier, table
 rank, (X, _, y) = int(os.environ["RANK"]), table(600)
 try:

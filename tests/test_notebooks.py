@@ -8,8 +8,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "nbs").glob("*.ipynb"))
-EXPERIMENTS = [path for path in NOTEBOOKS if path.name[0] in "789"]
+NBS = Path(__file__).parents[1] / "nbs"
+TOP = sorted(NBS.glob("*.ipynb"))
+NOTEBOOKS = TOP + sorted(NBS.glob("library/*.ipynb")) + sorted(NBS.glob("library/[!.]*/*.ipynb"))
+EXPERIMENTS = [path for path in TOP if path.name[0] in "789"]
 
 
 def tagged(path, tag):
@@ -30,7 +32,7 @@ def test_an_experiment_takes_its_parameters_from_papermill(path):
 
 def test_no_two_notebooks_share_a_page():
     """A page is named after its notebook, less the number."""
-    pages = Counter(re.sub(r"^\d+[a-z]*_", "", path.stem) for path in NOTEBOOKS)
+    pages = Counter(re.sub(r"^\d+[a-z]*_", "", path.stem) for path in TOP)
     assert pages and [name for name, count in pages.items() if count > 1] == []
 
 
@@ -50,9 +52,16 @@ def test_next_leads_to_the_next_notebook():
     """A reader who follows these links skips nothing."""
     wrong = {
         path.name: link
-        for path, following in pairwise(NOTEBOOKS)
+        for path, following in pairwise(TOP)
         for cell in nbformat.read(path, 4).cells
         for link in re.findall(r"Next: [^\]]*\]\((.*?)\)", cell.source)
         if link != following.name
     }
     assert not wrong
+
+def test_the_top_level_and_the_lessons_stay_short():
+    assert len(TOP) <= 45
+    for path in NOTEBOOKS:
+        cells = [cell.source for cell in nbformat.read(path, 4).cells]
+        assert not any("# fmt: skip" in source for source in cells), path
+        assert path.name[0] not in "01" or max(source.count("\n") for source in cells) < 65, path

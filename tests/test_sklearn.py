@@ -10,7 +10,9 @@ from functools import partial
 from unittest import mock
 
 import numpy as np
+import pyarrow as pa
 import pytest
+import shap
 import torch
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -52,6 +54,17 @@ def test_a_pipeline_keeps_names_and_gives_the_arrays_result():
     plain = make_pipeline(StandardScaler(), classifier(max_epochs=2)).fit(numbers, label)
     assert list(named[-1].feature_names_in_) == ["a", "b", "c"] and not hasattr(plain[-1], "feature_names_in_")
     assert np.array_equal(named.predict_proba(numbers), plain.predict_proba(numbers))
+
+
+def test_shaps_kernel_explainer_and_arrow_tables():
+    fitted = classifier(max_epochs=1).fit(pa.Table.from_pandas(numbers), label)
+    explainer = shap.KernelExplainer(fitted.predict_proba, numbers[:5])
+    values = explainer.shap_values(numbers[:2], silent=True)
+    assert np.allclose(values.sum(1) + explainer.expected_value, fitted.predict_proba(numbers[:2]), atol=1e-5)
+    assert list(fitted.feature_names_in_) == ["a", "b", "c"]
+    turned = numbers[["c", "a", "b"]]
+    assert fitted.explain(pa.Table.from_pandas(turned)).importance.equals(fitted.explain(turned).importance)
+    assert fitted.contributions(pa.Table.from_pandas(turned[:3])).equals(fitted.contributions(turned[:3]))
 
 
 def test_a_search_scores_by_auc():

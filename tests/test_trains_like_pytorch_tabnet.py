@@ -10,7 +10,7 @@ from pytorch_tabnet.tab_model import TabNetClassifier as Peer
 from interpretabnet import from_pytorch_tabnet
 from interpretabnet.train.batches import Batch
 from interpretabnet.train.objectives import Supervised, cross_entropy
-from interpretabnet.train.optimiser import Optimiser, Plan
+from interpretabnet.train.optimiser import Optimiser, TrainConfig
 
 GHOSTS, ROWS = 4, 32
 STEPS = 4  # each magnifies the rounding errors about tenfold
@@ -30,7 +30,7 @@ def test_the_losses_agree_at_every_step(tmp_path, mask_type):
     cells = torch.from_numpy(model.encoding_.cells(model.schema_.read(X)))
     table = Batch(cells, torch.tensor(y[:, None]).float(), torch.ones(len(X)))
     objective = Supervised(model.network_, partial(cross_entropy, n_classes=[3]), peer.lambda_sparse).train()
-    optimiser = Optimiser(objective, Plan(learning_rate=peer.optimizer_params["lr"], clip_norm=peer.clip_value))
+    optimiser = Optimiser(objective, TrainConfig(learning_rate=peer.optimizer_params["lr"], clip_norm=peer.clip_value))
     peer.network.train()
     ours, theirs = [], []
     for _ in range(STEPS):

@@ -10,37 +10,38 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from . import fitting
 from .contributions import contributions_of
-from .job import Job
+from .fitting import Result, group_fits, train
+from .inputs import chunks, shape_of
 from .parameters import Parameters, check_parameters
-from .preparing import Pretrained, Targets, chunks, count_outputs
-from .readout import average_members, predictions
+from .preparing import Earlier, Given, Prepared, prepare
 from ..explain.explanation import Explanation
+from ..formats.onnx import to_onnx
+from ..formats.packing import Pretrained
+from ..formats.saving import write_model
+from ..kernels.backend import set_backend
 from ..nn.importance import Attribution, attribute
 from ..nn.members import from_tiles, to_tiles, whole_tiles
 from ..nn.network import Network
 from ..table.encoding import Encoding
+from ..table.readout import Targets, average_members, count_classes, predictions
 from ..table.schema import Schema
 from ..table.targets import ClassTargets
 from ..train.devices import choose_device, usual_modes
 
-# %% ../../nbs/library/estimators/base.ipynb #8b3ee8b2
-_CHANNELS_AT_ONCE = 2**20
-
-
-class Estimator(Parameters):
-    """A TabNet as a scikit-learn estimator.
+# %% ../../nbs/library/estimators/base.ipynb #b32b42cc
+class Fitted(Parameters):
+    """The attributes of a fitted TabNet.
 
     Attributes
     ----------
@@ -67,9 +68,7 @@ class Estimator(Parameters):
     history_: pd.DataFrame
     _progress: dict[str, Any] | None = None  # the optimiser's state between calls of `partial_fit`
     _seed: int | None = None  # of the fit, so that `warm_start` holds out the same rows
-
-    def _fit_targets(self, y: Any, classes: Any = None) -> Targets:
-        raise NotImplementedError
+    _n_rows: int | None = None  # behind a model that `fit` has trained, so that a later chunk knows its share
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -84,7 +83,7 @@ class Estimator(Parameters):
     def n_features_in_(self) -> int:
         return len(self.schema_.columns)
 
-    @property
+    @cached_property  # which, unlike a property, shap can set
     def feature_names_in_(self) -> NDArray[np.object_]:
         if not all(isinstance(name, str) for name in self.schema_.names):
             raise AttributeError("The model has no feature_names_in_: its columns' names are not all text.")
@@ -95,116 +94,21 @@ class Estimator(Parameters):
         check_is_fitted(self)  # `fit` sets this attribute, so only an imported model gets further
         raise AttributeError("An imported model has feature_importances_ only from from_pytorch_tabnet(path, X).")
 
-    def _job(
-        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None, X_unlabeled: Any = None,
-        *, going_on: bool = False, classes: Any = None, **changes: Any,
-    ) -> Job:  # fmt: skip
-        going_on = going_on and self.__sklearn_is_fitted__()
-        check_parameters(self)
-        fitted = (self.schema_, self.encoding_, self.network_, self._seed) if going_on else None
-        targets = self.targets_ if going_on else self._fit_targets(y, classes)
-        if going_on and classes is not None and isinstance(targets, ClassTargets):
-            known, given = ([list(labels) for labels in t.classes] for t in (targets, ClassTargets.fit(y, classes)))
-            if known != given:
-                raise ValueError("`classes` is not the same as in the first call, which settled them.")
-        job = Job(copy.copy(self).set_params(**changes), X, X_val, X_unlabeled, fitted)
-        job.set_targets(targets, y, y_val, sample_weight)
-        if going_on:
-            job.rows.seeds += len(self.history_)  # new epochs, in a new order
-        return job
+# %% ../../nbs/library/estimators/base.ipynb #05a90552
+_CHANNELS_AT_ONCE = 2**20
+_Compute = Callable[[Network, Tensor], Sequence[Tensor]]
 
-    def _keep(self, job: Job, result: fitting.Result) -> Self:
-        "Become the model that `job` trained: wholly or, if anything fails on the way, not at all."
-        new, done = copy.copy(self), len(self.history_) if job.earlier else 0
-        history = result.history.set_axis(result.history.index + done)
-        new.history_ = pd.concat([self.history_, history]) if done else history
-        new.schema_, new.encoding_, new.targets_, new.network_ = job.schema, job.encoding, job.targets, job.network
-        new.best_epoch_, new._seed, new._progress = result.best_epoch + done, job.seed, None
-        total, members = np.zeros(new.n_features_in_), np.zeros((job.network.shape.n_members, new.n_features_in_))
-        for importance, each in new._map(job.tables[0], partial(new._attribute, parts=2)):
-            total += importance.sum(0, dtype=torch.float64).numpy()
-            members += each.sum(1, dtype=torch.float64).numpy()
-        if not (np.isfinite(total).all() and total.any()):
-            raise ValueError(f"Training diverged. Lower learning_rate (now {job.settings.learning_rate:.3g}).")
-        new.feature_importances_, new.feature_importances_std_ = total / total.sum(), members.std(axis=0) / job.n
-        self.__dict__ = new.__dict__
-        return self
 
-    @usual_modes()
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None, X_unlabeled: Any = None
-    ) -> Self:
-        """Train the model.
-
-        Parameters
-        ----------
-        X : DataFrame (pandas or Polars), array or sparse matrix
-            Raw columns: numbers, text, categories, booleans, dates and durations, with or without missing values.
-        y : array-like of shape (rows,) or (rows, targets)
-        sample_weight : array-like of shape (rows,), optional
-            Each row's weight in the loss.
-        X_val, y_val : optional
-            Rows for early stopping. Without them each member holds out its own part of `X`.
-        X_unlabeled : optional
-            Rows without targets, for masked pretraining or, with `lambda_unsup`, for the semi-supervised loss.
-        """
-        job = self._job(X, y, sample_weight, X_val, y_val, X_unlabeled, going_on=self.warm_start)
-        return self._keep(job, fitting.train([job])[0])
-
-    @usual_modes()
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Train for one pass over a chunk of rows, at a constant learning rate.
-
-        The first chunk settles the columns, their levels and the scales, so it should be a fair sample. A level that
-        comes later counts as unknown. `feature_importances_` describes the latest chunk.
-
-        Parameters
-        ----------
-        X, y, sample_weight
-            As for `fit`.
-        classes : array-like, optional
-            Every class, if the first chunk may lack some.
-        """
-        one_pass = {"max_epochs": 1, "steps_per_epoch": None, "early_stopping": False, "schedule": "constant"}
-        job = self._job(
-            X, y, sample_weight, going_on=True, classes=classes, checkpoint=None, warm_start=False, **one_pass
-        )
-        result = fitting.train([job], self._progress and self._progress | {"history": {}})[0]
-        self._keep(job, result)._progress = result.state
-        return self
-
-    @usual_modes()
-    def pretrain(self, X: Any, X_val: Any = None) -> Pretrained:
-        """Pretrain an encoder on rows without targets, to pass as `pretrained` to any number of estimators.
-
-        They must describe the same network as this one, and are fitted on the same columns. This one is unchanged.
-        """
-        job = Job(self, X, X_val)
-        job.set_targets(None)
-        history = fitting.pretrain([job])[0].history
-        return Pretrained(job.schema, job.encoding, job.network, history)
-
-    @staticmethod
-    @usual_modes()
-    def _fit_together(models: Sequence["Estimator"], tables: Sequence[tuple[Any, Any]]) -> None:
-        "Fit each model on its own `(X, y)`, in as few runs as memory allows. They differ only in `random_state`."
-        at_once = max(2**26 // int(np.prod(tables[0][0].shape)), 1)  # half a gigabyte of cells
-        for start in range(0, len(models), at_once):
-            pairs = zip(models[start : start + at_once], tables[start:], strict=False)
-            jobs = [model._job(*table) for model, table in pairs]
-            for team in fitting.teams_of(jobs):
-                for i, result in zip(team, fitting.train([jobs[i] for i in team]), strict=True):
-                    if result.interrupted:  # half-trained models would spoil the study
-                        raise KeyboardInterrupt
-                    models[start + i]._keep(jobs[i], result)
-
-    def _map(
-        self, X: Any, compute: Callable[[Network, Tensor], Sequence[Tensor]], read: bool = False
-    ) -> Iterator[list[Tensor]]:
+class _Predicting(Fitted):
+    def _map(self, X: Any, compute: _Compute, read: bool = False) -> Iterator[list[Tensor]]:
         "What `compute` makes of each few tiles of `X` (already `read`, or not), as [..., rows, channels] on the CPU."
         check_is_fitted(self)
         device, shape = choose_device(self.device), self.network_.shape
-        network = self.network_ if device.type == "cpu" else copy.deepcopy(self.network_).to(device)
+        if vars(network := self.network_).get("backend") != self.backend:
+            vars(set_backend(network, self.backend))["backend"] = self.backend
+        if device.type != "cpu":
+            with usual_modes():
+                network = copy.deepcopy(network).to(device)
         channels = shape.n_members * max(shape.embedding_dim * self.n_features_in_, 2 * (shape.n_d + shape.n_a))
         size = whole_tiles(_CHANNELS_AT_ONCE * (1 if device.type == "cpu" else 16), channels)
         for chunk in [X] if read else chunks(self.schema_, X):
@@ -214,17 +118,11 @@ class Estimator(Parameters):
                     results = compute(network, to_tiles(cells.to(device)))
                 yield [from_tiles(result, len(cells)).cpu() for result in results]
 
-    def _gather(
-        self, X: Any, compute: Callable[[Network, Tensor], Sequence[Tensor]], read: bool = False
-    ) -> list[NDArray[np.float32]]:
+    def _gather(self, X: Any, compute: _Compute, read: bool = False) -> list[NDArray[np.float32]]:
         return [torch.cat(parts, dim=-2).numpy() for parts in zip(*self._map(X, compute, read), strict=True)]
 
     def _means(self, X: Any, read: bool = False) -> NDArray[np.float32]:
         return self._gather(X, lambda network, cells: [average_members(network(cells)[0], self.targets_)], read)[0]
-
-    def _attribute(self, network: Network, cells: Tensor, parts: int | None = None) -> Sequence[Tensor]:
-        n_classes = count_outputs(self.targets_) if hasattr(self, "classes_") else []
-        return attribute(network, cells, self.importance, n_classes)[:parts]
 
     def predict(self, X: Any) -> NDArray[Any]:
         "Each row's class or predicted value; with several targets, one column for each."
@@ -234,13 +132,25 @@ class Estimator(Parameters):
         "Each row's decision embedding, of `n_d` numbers for each member."
         return self._gather(X, lambda network, cells: [network(cells)[1].decisions.sum(0).flatten(1, 2)])[0]
 
+# %% ../../nbs/library/estimators/base.ipynb #d5aafecf
+class _Explaining(_Predicting):
+    def _frames(self, X: Any, arrays: Sequence[NDArray[Any]]) -> list[pd.DataFrame]:
+        names = pd.Index(self.schema_.names, tupleize_cols=False)
+        given = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))  # Arrow, others
+        frames = [pd.DataFrame(array, X.index if isinstance(X, pd.DataFrame) else None, names) for array in arrays]
+        reordered = self.schema_.named and set(given) == set(names) and given != list(names)
+        return [frame[given] for frame in frames] if reordered else frames
+
+    def _attribute(self, network: Network, cells: Tensor) -> Attribution:
+        return attribute(network, cells, self.importance, count_classes(self.targets_))
+
     def explain(self, X: Any) -> Explanation:
         "Each row's importances and the masks behind them, with the index and in the columns of `X`."
 
         check_parameters(self)  # `importance` may be set after fitting
 
         def compute(network: Network, cells: Tensor) -> list[Tensor]:
-            found = Attribution(*self._attribute(network, cells))
+            found = self._attribute(network, cells)
             spread = (found.members - found.members.mean(1, keepdim=True)).square().mean(1).sqrt()
             return [found.importance, spread, *found.masks.unbind(1)]
 
@@ -272,36 +182,163 @@ class Estimator(Parameters):
         """
         check_is_fitted(self)
         values, attrs = contributions_of(
-            partial(self._means, read=True), self.schema_, self.encoding_, self.targets_, self.network_.groups.tolist(),
-            X, class_label=class_label, target=target, background=background, n_evaluations=n_evaluations,
-        )  # fmt: skip
+            partial(self._means, read=True),
+            self.schema_,
+            self.encoding_,
+            self.targets_,
+            self.network_.groups.tolist(),
+            X,
+            class_label=class_label,
+            target=target,
+            background=background,
+            n_evaluations=n_evaluations,
+        )
         frame = self._frames(X, [values])[0]
         frame.attrs = attrs
         return frame
 
-    def _frames(self, X: Any, arrays: Sequence[NDArray[Any]]) -> list[pd.DataFrame]:
-        names = pd.Index(self.schema_.names, tupleize_cols=False)
-        frames = [
-            pd.DataFrame(array, getattr(X, "index", None) if hasattr(X, "iloc") else None, names) for array in arrays
-        ]
-        if self.schema_.named and set(getattr(X, "columns", ())) == set(names) and list(X.columns) != list(names):
-            frames = [frame[list(X.columns)] for frame in frames]
-        return frames
+# %% ../../nbs/library/estimators/base.ipynb #eda6c802
+class _Keeping(_Explaining):
+    def _fit_targets(self, y: Any, classes: Any = None) -> Targets:
+        raise NotImplementedError
+
+    def _earlier(self, n_rows: int = 0) -> Earlier | None:
+        if not self.__sklearn_is_fitted__():
+            return None
+        return Earlier(self.schema_, self.encoding_, self.network_, self._seed, len(self.history_), n_rows)
+
+    def _prepare(self, given: Given, earlier: Earlier | None, classes: Any = None, **changes: Any) -> Prepared:
+        check_parameters(self)
+        targets = self.targets_ if earlier else self._fit_targets(given.y, classes)
+        if earlier and classes is not None and isinstance(targets, ClassTargets):
+            known, now = ([list(own) for own in t.classes] for t in (targets, ClassTargets.fit(given.y, classes)))
+            if known != now:
+                raise ValueError("`classes` is not the same as in the first call, which settled them.")
+        return prepare(copy.copy(self).set_params(**changes), given, targets, earlier)
+
+    def _keep(self, X: Any, fit: Prepared, result: Result, earlier: Earlier | None = None) -> Self:
+        "Become the model that was trained on `X`: wholly or, if anything fails on the way, not at all."
+        assert fit.targets
+        new, done, n = copy.copy(self), earlier.epochs if earlier else 0, 0
+        new.__dict__.pop("feature_names_in_", None)
+        history = result.history.set_axis(result.history.index + done)
+        new.history_ = pd.concat([self.history_, history]) if done else history
+        new.schema_, new.encoding_, new.targets_, new.network_ = fit.schema, fit.encoding, fit.targets, result.network
+        new.best_epoch_, new._seed, new._progress = result.best_epoch + done, fit.seed, None
+        total, members = np.zeros(new.n_features_in_), np.zeros((result.network.shape.n_members, new.n_features_in_))
+        for importance, each in new._map(X, lambda network, cells: new._attribute(network, cells)[:2]):
+            total += importance.sum(0, dtype=torch.float64).numpy()
+            members += each.sum(1, dtype=torch.float64).numpy()
+            n += len(importance)
+        if not (np.isfinite(total).all() and total.any()):
+            raise ValueError(f"Training diverged. Lower learning_rate (now {fit.settings.learning_rate:.3g}).")
+        new.feature_importances_, new.feature_importances_std_ = total / total.sum(), members.std(axis=0) / n
+        new._n_rows = n + (earlier.n_rows if earlier else 0)
+        self.__dict__ = new.__dict__
+        return self
+
+    @staticmethod
+    @usual_modes()
+    def _fit_together(models: Sequence["_Keeping"], tables: Sequence[tuple[Any, Any]]) -> None:
+        "Fit each model on its own `(X, y)`, in as few runs as memory allows. They differ only in `random_state`."
+        for part in gen_batches(len(models), max(2**26 // int(np.prod(tables[0][0].shape)), 1)):  # 0.5 GB of cells
+            fits = [
+                model._prepare(Given(*table), None) for model, table in zip(models[part], tables[part], strict=True)
+            ]
+            for together in group_fits(fits):
+                for i, result in zip(together, train([fits[i] for i in together]), strict=True):
+                    if result.interrupted:  # half-trained models would spoil the study
+                        raise KeyboardInterrupt
+                    models[part][i]._keep(tables[part][i][0], fits[i], result)
+
+# %% ../../nbs/library/estimators/base.ipynb #438fce6c
+class _Fitting(_Keeping):
+    __metadata_request__fit: ClassVar = {"groups": True}  # with routing, a splitter's groups come here too
+
+    @usual_modes()
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        X_unlabeled: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Train the model.
+
+        Parameters
+        ----------
+        X : DataFrame (pandas or Polars), array or sparse matrix
+            Raw columns: numbers, text, categories, booleans, dates and durations, with or without missing values.
+        y : array-like of shape (rows,) or (rows, targets)
+        sample_weight : array-like of shape (rows,), optional
+            Each row's weight in the loss.
+        X_val, y_val : optional
+            Rows for early stopping. Without them each member holds out its own part of `X`.
+        X_unlabeled : optional
+            Rows without targets, for masked pretraining or, with `lambda_unsup`, for the semi-supervised loss.
+        groups : array-like of shape (rows,), optional
+            Labels of related rows, such as one customer's loans. A group is never split between training and
+            validation, or between the folds of target encoding. Exact copies of a row are found without it.
+        """
+        earlier = self._earlier() if self.warm_start else None
+        fit = self._prepare(Given(X, y, sample_weight, X_val, y_val, X_unlabeled, groups), earlier)
+        return self._keep(X, fit, train([fit])[0], earlier)
+
+    @usual_modes()
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Train for one pass over a chunk of rows, at a constant learning rate.
+
+        The first chunk settles the columns, their levels and the scales, so it should be a fair sample. A level that
+        comes later counts as unknown. `feature_importances_` describes the latest chunk. After `fit`, the rate is
+        lowered by the chunk's share of all the rows, so that a small chunk does not undo what was learned.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        classes : array-like, optional
+            Every class, if the first chunk may lack some.
+        """
+        one_pass = {"max_epochs": 1, "steps_per_epoch": None, "early_stopping": False, "schedule": "constant"}
+        stream = not self.__sklearn_is_fitted__() or (self._progress and not self._n_rows)
+        earlier = self._earlier(0 if stream else self._n_rows or 9 * shape_of(X)[0])  # an imported model does not say
+        fit = self._prepare(Given(X, y, sample_weight), earlier, classes, checkpoint=None, warm_start=False, **one_pass)
+        (result,) = train([fit], self._progress and self._progress | {"history": {}})
+        self._keep(X, fit, result, earlier)
+        self._progress, self._n_rows = result.state, None if stream else self._n_rows
+        return self
+
+    @usual_modes()
+    def pretrain(self, X: Any, X_val: Any = None) -> Pretrained:
+        """Pretrain an encoder on rows without targets, to pass as `pretrained` to any number of estimators.
+
+        They must describe the same network as this one, and are fitted on the same columns. This one is unchanged.
+        """
+        (result,) = train([fit := prepare(self, Given(X, X_val=X_val), None)])
+        return Pretrained(fit.schema, fit.encoding, result.network, result.history)
+
+# %% ../../nbs/library/estimators/base.ipynb #9603ac12
+class Estimator(_Fitting):
+    "A TabNet as a scikit-learn estimator."
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, for `interpretabnet.load`. An existing file is replaced whole or not at all.
 
-        The file holds no code, so a `loss`, `callback` or `scoring` that is a function is left out, with a warning.
+        The file holds no code, so a parameter that is a function is left out, with a warning. `load` takes back an
+        `activation`, `mask` or `attention` of your own.
         """
-        from interpretabnet.formats.saving import save
-
-        save(self, path)
+        check_is_fitted(self)
+        if type(self).__module__ != "interpretabnet.estimators.models":
+            kind = type(self).__name__
+            raise TypeError(f"A model file holds no code, so it cannot hold the subclass {kind}. Use pickle for that.")
+        write_model(self, path)
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
         """Write the model as ONNX: raw columns in; `prediction`, a classifier's `probabilities` and `importance` out.
 
         It needs the `onnx` extra. `interpretabnet.formats.onnx.onnx_inputs` turns a table into the inputs.
         """
-        from interpretabnet.formats.onnx import to_onnx
-
         to_onnx(self, path)

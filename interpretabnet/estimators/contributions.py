@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .preparing import Targets
-from .readout import predictions, probabilities
 from ..explain.reasons import show_value
 from ..explain.shapley import shapley_values
 from ..table.encoding import Encoding, Floats
+from ..table.readout import Targets, predictions, probabilities
 from ..table.schema import Column, Schema
 from ..table.targets import ClassTargets
 from ..table.values import plain

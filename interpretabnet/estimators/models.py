@@ -14,10 +14,12 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from . import readout
-from .base import Estimator
+from .base import Estimator, Fitted
 from .parameters import Auto, Parameters
+from ..nn.encoder import Architecture
+from ..table import readout
 from ..table.targets import ClassTargets, NumberTargets, read_weights
+from ..train.optimiser import TrainConfig
 
 # %% ../../nbs/library/estimators/models.ipynb #44c7b577
 class _Classifier(ClassifierMixin, Estimator):
@@ -41,7 +43,7 @@ class _Classifier(ClassifierMixin, Estimator):
         return readout.probabilities(self._means(X), self.targets_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        "The share of rows predicted correctly; with several targets, of rows in which all are."
+        "The fraction of rows predicted correctly; with several targets, of rows in which all are."
         predicted = self.predict(X)  # scikit-learn's accuracy refuses several multiclass targets, and some labels
         right = self.targets_.matches(y, predicted)
         return float(np.average(right, weights=read_weights(sample_weight, len(right))))
@@ -60,8 +62,9 @@ _Model = TypeVar("_Model", bound=type)
 
 def _documented(model: _Model) -> _Model:
     "Append the shared parameters and attributes to a model's own summary."
-    sections = [cleandoc(shared.__doc__ or "").partition("\n\n")[2] for shared in (Parameters, Estimator)]
-    model.__doc__ = "\n\n".join([model.__doc__ or "", *sections])
+    parameters = "\n".join(cleandoc(part.__doc__ or "") for part in Parameters.__bases__[-2::-1])
+    attributes = cleandoc(Fitted.__doc__ or "").partition("\n\n")[2]
+    model.__doc__ = f"{model.__doc__}\n\nParameters\n----------\n{parameters}\n\n{attributes}"
     return model
 
 # %% ../../nbs/library/estimators/models.ipynb #4b358180
@@ -77,24 +80,24 @@ class InterpreTabNetRegressor(_Regressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Published(Parameters):
-    n_d: int = 8
-    gamma: float = 1.3
-    n_members: int | Auto = 1
-    n_shared: int = 2
-    n_independent: int = 2
-    activation: str = "relu"
-    alpha: float = 2.0
-    input_norm: bool = True
+    n_d: int = Architecture.n_d
+    gamma: float = Architecture.gamma
+    n_members: int | Auto = Architecture.n_members
+    n_shared: int = Architecture.n_shared
+    n_independent: int = Architecture.n_independent
+    activation: Any = Architecture.activation
+    alpha: float = Architecture.alpha
+    input_norm: bool = Architecture.input_norm
     importance: str = "weighted"
-    embedding_dim: int = 1
-    n_bins: int = 0
+    embedding_dim: int = Architecture.embedding_dim
+    n_bins: int = Architecture.n_bins
     target_encoding: bool = False
-    max_epochs: int | Auto = 100
-    patience: int | Auto = 15
-    optimizer: str = "adam"
-    learning_rate: float | Auto = 0.02
-    weight_decay: float | Auto = 0.0
-    average_weights: bool = False
+    max_epochs: int | Auto = TrainConfig.max_epochs
+    patience: int | Auto = TrainConfig.patience
+    optimizer: str = TrainConfig.optimizer
+    learning_rate: float | Auto = TrainConfig.learning_rate
+    weight_decay: float | Auto = TrainConfig.weight_decay
+    average_weights: bool = TrainConfig.average_weights
     dropout: float | Auto = 0.0
 
 

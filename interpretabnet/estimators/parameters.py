@@ -17,15 +17,15 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator
 
+from interpretabnet.nn.encoder import Architecture
+from interpretabnet.train.optimiser import TrainConfig
+
 Auto = Literal["auto"]
 
-# %% ../../nbs/library/estimators/parameters.ipynb #f08856d7
-@dataclass(eq=False, repr=False, kw_only=True)
-class Parameters(BaseEstimator):
-    """The settings of a TabNet.
-
-    Parameters
-    ----------
+# %% ../../nbs/library/estimators/parameters.ipynb #65afbb54
+@dataclass(eq=False, kw_only=True, repr=False)
+class _Blocks:
+    """
     n_d, n_a : int
         The width of a step's decision, and of what it hands to the next step's attention.
     n_steps : int
@@ -35,13 +35,15 @@ class Parameters(BaseEstimator):
     lambda_sparse : float
         The weight of the masks' entropy in the loss.
     n_members : int or "auto"
-        How many independent networks are trained at once and averaged.
+        The size of the ensemble: how many independent networks are trained at once and averaged.
     n_shared, n_independent : int
         The layers of a feature transformer that all steps share, and those that each has for itself.
-    attention : {"linear", "mlp"}
-        TabNet's attentive transformer, or InterpreTabNet's.
-    activation : {"relu", "elu", "prelu", "silu", "wlu"}
+    attention : {"linear", "mlp"} or callable
+        TabNet's attentive transformer, InterpreTabNet's, or `attention(n_in, n_out)`, which returns a module of yours.
+    activation : {"relu", "elu", "prelu", "silu", "wlu"} or callable
         What a step's decision passes through.
+    mask : callable, optional
+        Your own map in place of the sparse one, from scores [rows, columns] to shares that sum to 1 in each row.
     wlu_weights : three floats
         The starting weights of the WLU's ELU, PReLU and SiLU.
     alpha : float
@@ -53,6 +55,29 @@ class Parameters(BaseEstimator):
     importance : {"effect", "weighted", "sum"}
         What weighs the masks: each step's size and the output's response to the column, each step's size alone
         (TabNet's Eq. 6), or nothing (InterpreTabNet's Eq. 16).
+    """
+
+    n_d: int = 16
+    n_a: int = Architecture.n_a
+    n_steps: int = Architecture.n_steps
+    gamma: float = 1.5
+    lambda_sparse: float = 1e-3
+    n_members: int | Auto = "auto"
+    n_shared: int = 1
+    n_independent: int = 1
+    attention: str | Callable[..., Any] = Architecture.attention
+    activation: str | Callable[..., Any] = "wlu"
+    mask: Callable[..., Any] | None = None
+    wlu_weights: Sequence[float] = Architecture.wlu_weights
+    alpha: float = 1.5
+    norm_momentum: float = Architecture.norm_momentum
+    input_norm: bool = False
+    importance: str = "effect"
+
+# %% ../../nbs/library/estimators/parameters.ipynb #d69a8272
+@dataclass(eq=False, kw_only=True, repr=False)
+class _Columns:
+    """
     embedding_dim : int
         The channels of each column, all under one mask entry.
     n_bins : int
@@ -63,6 +88,18 @@ class Parameters(BaseEstimator):
         Columns to treat as categories, such as integer codes. Text and category columns always are.
     feature_groups : list of lists of columns, optional
         Columns that share one mask entry, and with it their importance, equally.
+    """
+
+    embedding_dim: int = 4
+    n_bins: int = 32
+    target_encoding: bool = True
+    categorical_features: Any = None
+    feature_groups: Any = None
+
+# %% ../../nbs/library/estimators/parameters.ipynb #a1ede157
+@dataclass(eq=False, kw_only=True, repr=False)
+class _Schedule:
+    """
     batch_size : int or "auto"
         The rows in a step, for each member.
     virtual_batch_size : int
@@ -76,9 +113,24 @@ class Parameters(BaseEstimator):
     patience : int or "auto"
         The epochs that a member waits for an improvement.
     validation_fraction : float
-        The share of rows that each member holds out, when `fit` is given no `X_val`.
+        The fraction of rows that each member holds out, when `fit` is given no `X_val`.
     scoring : str or callable, optional
         A scikit-learn scorer that decides early stopping in place of the loss.
+    """
+
+    batch_size: int | Auto = "auto"
+    virtual_batch_size: int = TrainConfig.virtual_batch_size
+    max_epochs: int | Auto = "auto"
+    steps_per_epoch: int | None = TrainConfig.steps_per_epoch
+    early_stopping: bool = TrainConfig.early_stopping
+    patience: int | Auto = "auto"
+    validation_fraction: float = 0.125
+    scoring: str | Callable[..., float] | None = None
+
+# %% ../../nbs/library/estimators/parameters.ipynb #5f79456c
+@dataclass(eq=False, kw_only=True, repr=False)
+class _Descent:
+    """
     optimizer : {"adamw", "adam", "sgd"}
         The rule for a step. AdamW here has a second beta of 0.95, and Adam of 0.999.
     learning_rate : float or "auto"
@@ -103,13 +155,33 @@ class Parameters(BaseEstimator):
     class_weight : "balanced", dict or list of dicts, optional
         A classifier's weight for each class.
     dropout : float or "auto"
-        The share of cells that are blanked in each training batch.
+        The fraction of cells that are blanked in each training batch.
     mixup : float
         Mixup's alpha; 0 turns it off.
+    """
+
+    optimizer: str = "adamw"
+    learning_rate: float | Auto = "auto"
+    momentum: float = TrainConfig.momentum
+    weight_decay: float | Auto = "auto"
+    clip_norm: float | None = TrainConfig.clip_norm
+    schedule: str = TrainConfig.schedule
+    decay_rate: float = TrainConfig.decay_rate
+    decay_every: int = TrainConfig.decay_every
+    average_weights: bool = True
+    loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
+    class_weight: Any = None
+    dropout: float | Auto = "auto"
+    mixup: float = 0.0
+
+# %% ../../nbs/library/estimators/parameters.ipynb #1d0fb3b4
+@dataclass(eq=False, kw_only=True, repr=False)
+class _Unlabeled:
+    """
     pretrain_epochs : int or "auto"
         The most epochs of masked pretraining. "auto" pretrains only on `X_unlabeled`, and only if `lambda_unsup` is 0.
     pretrain_ratio : float
-        The share of cells that pretraining hides.
+        The fraction of cells that pretraining hides.
     pretrain_batch_size, pretrain_virtual_batch_size : int, optional
         Pretraining's own batch sizes.
     pretrained : Pretrained, optional
@@ -122,65 +194,8 @@ class Parameters(BaseEstimator):
         The unlabelled rows in each step of Eq. 7.
     decoder_steps : int, optional
         The decoder's steps, by default `n_steps`.
-    callback : callable, optional
-        Called after each epoch with a dict of its figures. Training stops if it returns True.
-    warm_start : bool
-        Let `fit` go on from the fitted weights.
-    checkpoint : path, optional
-        A folder that keeps the state of training after each epoch. The same fit, run again, resumes from it.
-    distributed : bool
-        Share the fit between the processes that `torchrun` started.
-    mixed_precision : bool
-        Train in bfloat16 on a CUDA device. The norms and the sparse maps stay in float32.
-    device : str or torch.device
-        "auto" takes a CUDA device if there is one.
-    random_state : int or RandomState, optional
-        Governs the first weights, the validation rows and the batches.
-    verbose : int
-        1 shows a progress bar; 0 prints nothing.
     """
 
-    n_d: int = 16
-    n_a: int = 8
-    n_steps: int = 3
-    gamma: float = 1.5
-    lambda_sparse: float = 1e-3
-    n_members: int | Auto = "auto"
-    n_shared: int = 1
-    n_independent: int = 1
-    attention: str = "linear"
-    activation: str = "wlu"
-    wlu_weights: Sequence[float] = (0.6, 0.2, 0.2)
-    alpha: float = 1.5
-    norm_momentum: float = 0.1
-    input_norm: bool = False
-    importance: str = "effect"
-    embedding_dim: int = 4
-    n_bins: int = 32
-    target_encoding: bool = True
-    categorical_features: Any = None
-    feature_groups: Any = None
-    batch_size: int | Auto = "auto"
-    virtual_batch_size: int = 128
-    max_epochs: int | Auto = "auto"
-    steps_per_epoch: int | None = None
-    early_stopping: bool = True
-    patience: int | Auto = "auto"
-    validation_fraction: float = 0.125
-    scoring: str | Callable[..., float] | None = None
-    optimizer: str = "adamw"
-    learning_rate: float | Auto = "auto"
-    momentum: float = 0.9
-    weight_decay: float | Auto = "auto"
-    clip_norm: float | None = 1.0
-    schedule: str = "cosine"
-    decay_rate: float = 0.9
-    decay_every: int = 500
-    average_weights: bool = True
-    loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
-    class_weight: Any = None
-    dropout: float | Auto = "auto"
-    mixup: float = 0.0
     pretrain_epochs: int | Auto = "auto"
     pretrain_ratio: float = 0.5
     pretrain_batch_size: int | None = None
@@ -190,16 +205,47 @@ class Parameters(BaseEstimator):
     unsup_weights: str = "importance"
     unsup_batch_size: int = 2048
     decoder_steps: int | None = None
+
+# %% ../../nbs/library/estimators/parameters.ipynb #8b6ee098
+@dataclass(eq=False, kw_only=True, repr=False)
+class _Running:
+    """
+    callback : callable, optional
+        Called after each epoch with a dict of its measures. Training stops if it returns True.
+    warm_start : bool
+        Let `fit` go on from the fitted weights.
+    checkpoint : path, optional
+        A folder that keeps the state of training after each epoch. The same fit, run again, resumes from it.
+    distributed : bool
+        Divide the fit between the processes that `torchrun` started.
+    mixed_precision : bool
+        Train in bfloat16 on a CUDA device. The norms and the sparse maps stay in float32.
+    device : str or torch.device
+        "auto" takes a CUDA device if there is one.
+    backend : {"auto", "torch"}
+        "auto" uses compiled kernels on a CPU. "torch" runs exactly the PyTorch code that the course shows.
+    random_state : int or RandomState, optional
+        Governs the first weights, the validation rows and the batches.
+    verbose : int
+        1 shows a progress bar; 0 prints nothing.
+    """
+
     callback: Callable[[dict[str, float]], object] | None = None
     warm_start: bool = False
     checkpoint: str | PathLike[str] | None = None
     distributed: bool = False
-    mixed_precision: bool = False
+    mixed_precision: bool = TrainConfig.mixed_precision
     device: str | torch.device = "auto"
+    backend: str = "auto"
     random_state: int | np.random.RandomState | None = None
     verbose: int = 0
 
-# %% ../../nbs/library/estimators/parameters.ipynb #d53cc878
+# %% ../../nbs/library/estimators/parameters.ipynb #fc35e33a
+@dataclass(eq=False, kw_only=True, repr=False)
+class Parameters(_Running, _Unlabeled, _Descent, _Schedule, _Columns, _Blocks, BaseEstimator):
+    "The settings of a TabNet. Its bases describe them."
+
+# %% ../../nbs/library/estimators/parameters.ipynb #c5227902
 _Rule = tuple[str, Callable[[Any], bool]]
 
 
@@ -222,8 +268,12 @@ def _or(word: str | None, rule: _Rule) -> _Rule:
     return f"{word!r} or {rule[0]}", lambda value: (isinstance(value, type(word)) and value == word) or rule[1](value)
 
 
+def _or_block(rule: _Rule) -> _Rule:
+    return f"a function or {rule[0]}", lambda value: callable(value) or rule[1](value)
+
+# %% ../../nbs/library/estimators/parameters.ipynb #d53cc878
 _POSITIVE, _NOT_NEGATIVE = _number("above 0", lambda v: v > 0), _number("of at least 0", lambda v: v >= 0)
-_SHARE = _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1)
+_FRACTION = _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1)
 _RULES: dict[str, _Rule] = {
     "n_members max_epochs patience": _or("auto", _whole(1)),
     "n_d n_a n_steps embedding_dim decay_every unsup_batch_size": _whole(1),
@@ -242,10 +292,11 @@ _RULES: dict[str, _Rule] = {
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
     "validation_fraction": _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5),
     "pretrain_ratio": _number("between 0 and 1", lambda v: 0 < v < 1),
-    "momentum": _SHARE,
-    "dropout": _or("auto", _SHARE),
-    "attention": _one_of("linear", "mlp"),
-    "activation": _one_of("relu", "elu", "prelu", "silu", "wlu"),
+    "momentum": _FRACTION,
+    "dropout": _or("auto", _FRACTION),
+    "attention": _or_block(_one_of("linear", "mlp")),
+    "activation": _or_block(_one_of("relu", "elu", "prelu", "silu", "wlu")),
+    "backend": _one_of("auto", "torch"),
     "importance": _one_of("effect", "weighted", "sum"),
     "optimizer": _one_of("adamw", "adam", "sgd"),
     "schedule": _one_of("cosine", "constant", "exponential", "plateau"),
@@ -258,7 +309,7 @@ _RULES: dict[str, _Rule] = {
         "True or False",
         lambda value: isinstance(value, bool | np.bool_),
     ),
-    "loss callback": _or(None, ("a function", callable)),
+    "loss callback mask": _or(None, ("a function", callable)),
     "scoring": _or(None, ("a scorer or its name", lambda value: isinstance(value, str) or callable(value))),
     "checkpoint": _or(None, ("a path", lambda value: isinstance(value, str | PathLike))),
     "random_state": _or(

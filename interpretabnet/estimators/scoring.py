@@ -14,13 +14,18 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
 
-from .preparing import Targets
-from .readout import average_members, classes, predictions, probabilities
+from .labels import Labels
+from ..explain.shuffling import take_rows
 from ..table.encoding import Floats
+from ..table.readout import Targets, average_members, classes, predictions, probabilities
+from ..table.schema import as_frame
 from ..table.targets import ClassTargets
+from ..train.batches import Indices
+from ..train.loop import Score
 
 # %% ../../nbs/library/estimators/scoring.ipynb #2f04480d
 class _Answers(BaseEstimator):
@@ -49,7 +54,7 @@ class _Classes(ClassifierMixin, _Answers):
         return kept / kept.sum(axis=1, keepdims=True)
 
 # %% ../../nbs/library/estimators/scoring.ipynb #77802fec
-class Judge:
+class MemberScorer:
     "Scores one member's outputs with `scoring`, a scorer or its name."
 
     def __init__(self, scoring: Any, targets: Targets) -> None:
@@ -58,7 +63,7 @@ class Judge:
             scoring = "roc_auc_ovr" if scoring == "roc_auc" and self.n_classes > 2 else scoring
             if self.n_classes > 2 or 1 not in targets.classes[0].tolist():
                 targets = replace(targets, classes=[np.arange(self.n_classes)])
-        self.scorer, self.targets = check_scoring(scoring=scoring), targets
+        self.scorer, self.targets, self.named = check_scoring(scoring=scoring), targets, isinstance(scoring, str)
         self.weighs = bool({"sample_weight", "kwargs"} & set(inspect.signature(self.scorer).parameters))
 
     def __call__(self, outputs: Floats, X: Any, truth: Floats, weights: Floats) -> float | None:
@@ -84,3 +89,12 @@ class Judge:
             if not np.isnan(whole := score()):
                 return whole
         return score(present)
+
+
+def score_members(scorer: MemberScorer, labels: Labels, X: Any, X_val: Any, valid: Indices) -> Score:
+    "The function that scores each member on its rows `valid`. A scorer that is a function may look at those rows."
+    asked = [X_val] * len(valid)
+    if X_val is None and not scorer.named:
+        X = X.tocsr() if sparse.issparse(X) else X if hasattr(X, "shape") else as_frame(X)
+        asked = [take_rows(X, rows) for rows in valid]
+    return lambda outputs: list(map(scorer, outputs, asked, labels.truth[valid], labels.sample_weight[valid]))

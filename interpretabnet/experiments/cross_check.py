@@ -18,10 +18,10 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 from torch.optim.lr_scheduler import ExponentialLR, ReduceLROnPlateau
 
+from ..estimators.importing import SAME_NAMES
 from ..estimators.models import TabNetClassifier
 from .baselines import PeerClassifier, PeerInput, quietly
 from ..explain.explanation import Explanation
-from ..formats.pytorch_tabnet import SAME_NAMES
 
 # %% ../../nbs/library/experiments/cross_check.ipynb #1f39b10e
 _LACKING = (

@@ -22,10 +22,10 @@ from sklearn.utils.validation import has_fit_parameter
 import interpretabnet
 from ..checks import check_count
 from ..estimators.base import Estimator
-from ..estimators.fitting import steady_repr
 from .claims import Claim, Table
 from .splits import Split, load_split
 from ..explain.study import StabilityStudy, stability_study
+from ..formats.packing import steady_repr
 from ..train.devices import choose_device
 
 # %% ../../nbs/library/experiments/experiment.ipynb #754e3603

@@ -13,26 +13,35 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, fx, nn
-from torch.fx.experimental.proxy_tensor import make_fx
 
-from ..estimators.base import Estimator
-from ..estimators.preparing import count_outputs
-from ..estimators.readout import average_members
 from .archives import replacing
-from ..kernels.runtime import plain as plain_blocks
+from ..kernels.backend import set_backend
+from ..nn.importance import attribute
+from ..nn.network import Network
 from ..table.encoding import Encoding
+from ..table.readout import Targets, average_members, count_classes, count_outputs
 from ..table.schema import Column, Schema
 from ..table.targets import ClassTargets
 from ..table.values import plain
 
 # %% ../../nbs/library/formats/onnx.ipynb #c484fb07
+class FittedModel(Protocol):
+    "What the export reads from an estimator."
+
+    schema_: Schema
+    encoding_: Encoding
+    targets_: Targets
+    network_: Network
+    importance: str
+
+
 def _as_onnx(labels: Any, what: str) -> NDArray[Any]:
     "Levels or classes as numbers or booleans if float64 holds them exactly, and otherwise as text."
     labels = [plain(label) for label in labels]
@@ -54,14 +63,14 @@ def _is_matrix(schema: Schema) -> bool:
     return not schema.named and all(_keys(column).dtype != object for column in schema.columns)
 
 
-def _output_names(model: Estimator) -> list[str]:
+def _output_names(model: FittedModel) -> list[str]:
     if not isinstance(model.targets_, ClassTargets):
         return ["prediction", "importance"]
     endings = [""] if model.targets_.flat else [f"_{i}" for i in range(len(model.targets_.classes))]
     return [*(name + ending for ending in endings for name in ("prediction", "probabilities")), "importance"]
 
 
-def _input_names(model: Estimator) -> list[str]:
+def _input_names(model: FittedModel) -> list[str]:
     names = dict.fromkeys(taken := ["", *_output_names(model)])
     for name in map(str, model.schema_.names):
         while name in names:
@@ -70,7 +79,7 @@ def _input_names(model: Estimator) -> list[str]:
     return list(names)[len(taken) :]
 
 # %% ../../nbs/library/formats/onnx.ipynb #b78f7e37
-def onnx_inputs(model: Estimator, X: Any) -> dict[str, NDArray[Any]]:
+def onnx_inputs(model: FittedModel, X: Any) -> dict[str, NDArray[Any]]:
     "Any table that `model.predict` takes, as the inputs of the model's ONNX file."
     check_is_fitted(model)
     arrays = list(model.schema_.read(X).T.copy())
@@ -145,33 +154,34 @@ def _shrink(traced: fx.GraphModule) -> None:
     graph.eliminate_dead_code()
     traced.recompile()
 
-
-def _trace(optimizer: Any, model: Estimator) -> Any:
+# %% ../../nbs/library/formats/onnx.ipynb #27b0ff21
+def _trace(optimizer: Any, model: FittedModel) -> Any:
     "An ONNX model from numbers and codes [rows, columns] to the outputs, with class codes in place of labels."
-    network, targets = copy.deepcopy(model.network_).requires_grad_(False), model.targets_
+    from torch.fx.experimental.proxy_tensor import make_fx  # slow to import
+
+    network, targets = set_backend(copy.deepcopy(model.network_), "torch").requires_grad_(False), model.targets_
     encode = _Cells(model.encoding_, [column.empty for column in model.schema_.columns])
 
     def answer(table: Tensor) -> list[Tensor]:
         cells = encode(table)[None, None]
-        means, importance = average_members(network(cells)[0], targets)[0].T, model._attribute(network, cells)[0][0].T
+        means = average_members(network(cells)[0], targets)[0].T
+        importance = attribute(network, cells, model.importance, count_classes(targets)).importance[0].T
         if isinstance(targets, ClassTargets):
-            return [
-                *(out for own in means.split(count_outputs(targets), 1) for out in (own.argmax(1), own)),
-                importance,
-            ]
+            parts = means.split(count_outputs(targets), 1)
+            return [*(out for own in parts for out in (own.argmax(1), own)), importance]
         values = means.double() * torch.tensor(targets.scale) + torch.tensor(targets.center)
         return [values[:, 0] if targets.flat else values, importance]
 
-    example = torch.zeros(model.n_features_in_ + 2, model.n_features_in_, dtype=torch.float64)
-    with plain_blocks(), torch.no_grad(), _quiet():
+    example = torch.zeros(len(network.groups) + 2, len(network.groups), dtype=torch.float64)
+    with torch.no_grad(), _quiet():
         rules = torch.export.default_decompositions()
         gradients = {op: rules[op] for op in list(rules.keys()) if "backward" in str(op)}  # ONNX has none of these
         traced = make_fx(answer, gradients, "symbolic", _allow_non_fake_inputs=True)(example)
         _shrink(traced)
+        options: dict[str, Any] = {"dynamo": True, "opset_version": 18, "optimize": False, "verbose": False}
         program = torch.onnx.export(
-            traced.eval(), (example,), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},), dynamo=True, opset_version=18,
-            optimize=False, verbose=False,
-        )  # fmt: skip
+            traced.eval(), (example,), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},), **options
+        )
         assert program is not None
         optimizer.fold_constants(program.model)  # the rest of its optimiser is slow, and runtimes have their own
         optimizer.remove_unused_nodes(program.model)
@@ -181,7 +191,7 @@ def _trace(optimizer: Any, model: Estimator) -> Any:
 _UNITS = {"boolean": "0 or 1", "date": "seconds since 1970, UTC", "duration": "seconds"}
 
 
-def _wrap(onnx: Any, graph: Any, model: Estimator, inner: str) -> None:
+def _wrap(onnx: Any, graph: Any, model: FittedModel, inner: str) -> None:
     "Give `graph` its raw inputs and named outputs. The names of its own values start with `inner`."
     helper, types, tensor = onnx.helper, onnx.TensorProto, onnx.numpy_helper.from_array
     body, table, results = list(graph.node), graph.input[0].name, list(graph.output)
@@ -223,11 +233,11 @@ def _wrap(onnx: Any, graph: Any, model: Estimator, inner: str) -> None:
     graph.output.extend(results)
 
 
-def _classes(model: Estimator) -> list[NDArray[Any]]:
+def _classes(model: FittedModel) -> list[NDArray[Any]]:
     return [_as_onnx(labels, "The target") for labels in getattr(model.targets_, "classes", [])]
 
 # %% ../../nbs/library/formats/onnx.ipynb #edf60d17
-def to_onnx(model: Estimator, path: str | os.PathLike[str]) -> None:
+def to_onnx(model: FittedModel, path: str | os.PathLike[str]) -> None:
     "Write `model` to `path`; see `Estimator.to_onnx`."
     check_is_fitted(model)
     try:

@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/library/train/batches.ipynb #36cd1ed2
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ Indices = NDArray[np.int64]
 
 # %% ../../nbs/library/train/batches.ipynb #d7dc83f1
 class Batch(NamedTuple):
-    "Rows, under any leading axes: [rows] for a table, [ghosts, members, rows] for a batch."
+    "Folds, under any leading axes: [rows] for a table, [ghosts, members, rows] for a batch."
 
     cells: Tensor  # [..., 2, columns]
     targets: Tensor  # [..., targets]
@@ -30,8 +31,8 @@ class Batch(NamedTuple):
         return Batch(*(part.index_select(0, index.flatten()).unflatten(0, index.shape) for part in self))
 
 
-@dataclass
-class Rows:
+@dataclass(frozen=True)
+class Folds:
     "A table, and for each member its training rows, its validation rows (perhaps none) and its seed."
 
     table: Batch
@@ -40,12 +41,12 @@ class Rows:
     seeds: Indices  # [members]
 
 
-def join_rows(parts: Sequence[Rows]) -> Rows:
+def join_folds(parts: Sequence[Folds]) -> Folds:
     "The rows of several models' members, as those of one run."
     if len(parts) == 1:
         return parts[0]
     starts = np.cumsum([0, *(len(part.table.cells) for part in parts)])
-    return Rows(
+    return Folds(
         Batch(*map(torch.cat, zip(*(part.table for part in parts), strict=True))),
         np.concatenate([part.train + start for part, start in zip(parts, starts, strict=False)]),
         np.concatenate([part.valid + start for part, start in zip(parts, starts, strict=False)]),
@@ -64,6 +65,18 @@ def hold_out(strata: NDArray[Any], n_valid: int, n_members: int, rng: np.random.
     turns = np.stack([np.roll(ring, -member * len(ring) // n_members) for member in range(n_members)])
     n_valid = min(n_valid, len(ring) // 2)
     return np.hstack([turns[:, n_valid:], np.tile(order[alone], (n_members, 1))]), turns[:, :n_valid].copy()
+
+# %% ../../nbs/library/train/batches.ipynb #a582bdfd
+def hold_out_groups(
+    strata: NDArray[Any], groups: Indices, n_valid: int, n_members: int, rng: np.random.Generator
+) -> list[Indices]:
+    "Like `hold_out`, with the rows of each of `groups` on one side."
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    sides = []
+    for side in hold_out(strata[first], math.ceil(n_valid * len(first) / len(groups)), n_members, rng):
+        members = [rng.permutation(np.flatnonzero(np.isin(group, own))) for own in side]
+        sides.append(np.stack([np.resize(rows, max(map(len, members))) for rows in members]))
+    return sides
 
 # %% ../../nbs/library/train/batches.ipynb #6e8053da
 def batch_shape(n_rows: int, batch_size: int, virtual_batch_size: int) -> tuple[int, int]:

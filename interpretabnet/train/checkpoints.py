@@ -6,19 +6,24 @@
 __all__ = []
 
 # %% ../../nbs/library/train/checkpoints.ipynb #278837aa
+import io
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from ..formats.archives import replacing
+
 # %% ../../nbs/library/train/checkpoints.ipynb #39f28ff0
 def write_checkpoint(state: dict[str, Any], path: Path) -> None:
     "Replace the file at `path` in one move."
-    part = path.with_suffix(".part")
-    with part.open("wb") as file:
-        torch.save(state, file)
-    part.replace(path)
+    torch.save(state, content := io.BytesIO())  # written straight to a file, a failure would lose its cause
+    try:
+        with replacing(path) as file:
+            file.write(content.getbuffer())
+    except OSError as error:
+        raise OSError(f"A checkpoint cannot be written to {path.parent}: {error}. Set checkpoint elsewhere.") from error
 
 
 def read_checkpoint(path: Path) -> dict[str, Any] | None:

@@ -7,10 +7,13 @@ __all__ = []
 
 # %% ../../nbs/library/train/loop.ipynb #1a1a202e
 import sys
+import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +25,11 @@ from tqdm import tqdm
 
 from ..kernels.runtime import kernel_threads
 from ..nn.members import TILE_ROWS, whole_tiles
-from .batches import Batch, Rows, batch_shape, draw_epoch
+from .batches import Batch, Folds, batch_shape, draw_epoch
 from .checkpoints import read_checkpoint, write_checkpoint
-from .devices import Replayed, Team
+from .devices import CudaGraphStep, ProcessGroup
 from .objectives import Objective
-from .optimiser import Optimiser, Plan, schedule
+from .optimiser import Optimiser, TrainConfig, schedule
 
 # %% ../../nbs/library/train/loop.ipynb #02f8fc74
 class Best:
@@ -38,22 +41,22 @@ class Best:
         self.rate = torch.ones(len(weights), dtype=torch.float32)
         self.epoch, self.waited = (torch.zeros(len(weights), dtype=torch.long) for _ in range(2))
 
-    def update(self, epoch: int, cost: Tensor, weights: Tensor, plan: Plan, stopping: bool) -> bool:
+    def update(self, epoch: int, cost: Tensor, weights: Tensor, config: TrainConfig, stopping: bool) -> bool:
         "Take in an epoch's result, and say whether every member is finished. Without `stopping` the last is kept."
-        running = (self.waited < plan.patience) | (not stopping)
+        running = (self.waited < config.patience) | (not stopping)
         better = (cost < self.cost) & running
         self.cost = cost.where(better, self.cost)
         self.waited.add_(1).mul_(~better)
         kept = better | (not stopping)
         self.weights[kept], self.epoch[kept] = weights[kept], epoch
-        if plan.schedule == "plateau":
-            self.rate[~better & (self.waited % (plan.decay_every + 1) == 0)] *= plan.decay_rate
-        return stopping and bool((self.waited >= plan.patience).all())
+        if config.schedule == "plateau":
+            self.rate[~better & (self.waited % (config.decay_every + 1) == 0)] *= config.decay_rate
+        return stopping and bool((self.waited >= config.patience).all())
 
 # %% ../../nbs/library/train/loop.ipynb #209e44ee
 @contextmanager
 def progress(title: str, done: int, total: int, shown: bool) -> Iterator[Callable[[dict[str, float]], None]]:
-    "Give a function to call with each epoch's figures."
+    "Give a function to call with each epoch's measures."
     if not shown:  # even a disabled bar starts a thread, and settles how multiprocessing starts its processes
         yield lambda record: None
         return
@@ -66,114 +69,123 @@ def progress(title: str, done: int, total: int, shown: bool) -> Iterator[Callabl
         yield show
         bar.total = bar.n  # a run that stops early is complete
 
-# %% ../../nbs/library/train/loop.ipynb #beae87a5
-History = dict[str, list[list[float]]]  # for each measure, [epochs, members]
+# %% ../../nbs/library/train/loop.ipynb #850b4a6f
 _CELLS_AT_ONCE = 2**20
-_DIVERGED = 1e4  # times the first batch's loss, or times 1, which is an untrained network's on standardised targets
+Score = Callable[[NDArray[Any]], Sequence[float | None]]
 
 
-class Trainer:
-    """Trains the members of `objective` on `rows`.
+def draw_noise(objective: Objective, rngs: Sequence[np.random.Generator], index: Tensor) -> list[Tensor]:
+    "The random numbers, if any, that `objective` wants for the batch at `index` [ghosts, members, rows]."
+    draws = [draw for rng in rngs if (draw := objective.draw(rng, len(index), index.shape[2])) is not None]
+    # Only CUDA keeps a temporary array alive while it is copied.
+    return [torch.from_numpy(np.stack(draws, axis=1)).to(index.device, non_blocking=index.is_cuda)] if draws else []
 
-    `score` turns the validation outputs [members, rows, outputs] into a score for each member, higher for better,
-    which then decides early stopping in place of the loss, except for a member whose score is None.
-    With `frozen_norms` the norms use their running statistics, for rows too few to have statistics of their own.
+
+@torch.no_grad()
+def validate(objective: Objective, folds: Folds, score: Score | None = None) -> dict[str, Tensor]:
+    """Each member's `val_loss`, and the `cost` that decides early stopping.
+
+    `score` turns the outputs [members, rows, outputs] into a score for each member, higher for better. It then
+    decides in place of the loss, except for a member whose score is None.
     """
+    (members, n), table = folds.valid.shape, folds.table
+    rngs = [np.random.default_rng([seed, 0]) for seed in folds.seeds]  # the same cells are hidden each time
+    ghosts, device = -(-n // TILE_ROWS), table.cells.device
+    places = torch.arange(ghosts * -(-n // ghosts), device=device).view(ghosts, 1, -1)
+    index = torch.from_numpy(folds.valid).to(device)[:, places[:, 0] % n].transpose(0, 1)
+    at_once = whole_tiles(_CELLS_AT_ONCE, members * max(table.cells.shape[2], 32)) // TILE_ROWS
+    (total, weight), outputs = table.weights.new_zeros(2, members), []
+    objective.eval()
+    for part, real in zip(index.split(at_once), (places < n).split(at_once), strict=True):
+        batch = table.take(part)
+        outcome = objective(batch, *draw_noise(objective, rngs, part))
+        total += (outcome.losses * real).sum((0, 2))
+        weight += (batch.weights * real).sum((0, 2))
+        outputs += [outcome.outputs] if score else []
+    loss = (total / weight.clamp(min=1e-30)).cpu().double()
+    record = {"val_loss": loss, "cost": loss}
+    if score:
+        scores = score(torch.cat(outputs).permute(1, 0, 3, 2).flatten(1, 2)[:, :n].cpu().numpy())
+        record["val_score"] = loss.new_tensor([np.nan if each is None else each for each in scores])
+        record["cost"] = loss.where(torch.tensor([each is None for each in scores]), -record["val_score"])
+    return record
 
-    def __init__(
-        self, objective: Objective, rows: Rows, plan: Plan, *, device: torch.device | None = None,
-        team: Team | None = None, score: Callable[[NDArray[Any]], Sequence[float | None]] | None = None,
-        frozen_norms: bool = False,
-    ) -> None:  # fmt: skip
-        self.device, self.team = device or torch.device("cpu"), team or Team()
-        self.objective, self.rows, self.plan, self.score = objective.to(self.device), rows, plan, score
-        self.table = Batch(*(part.to(self.device) for part in rows.table))
-        n_rows, size = rows.train.shape[1], self.team.size
-        self.shape = batch_shape(max(n_rows // size, 2), max(plan.batch_size // size, 2), plan.virtual_batch_size)
-        self.steps = plan.steps_per_epoch or -(-n_rows // (size * self.shape[0] * self.shape[1]))
-        self.optimiser = Optimiser(objective, plan, self.team.average)
-        self.best, self.total = Best(self.optimiser.read()), self.optimiser.weights.new_zeros(len(rows.seeds))
-        self.frozen_norms = frozen_norms
+# %% ../../nbs/library/train/loop.ipynb #5363d00d
+@dataclass(eq=False)
+class Epochs:
+    "Steps the members of `objective` through their training rows. With `frozen_norms` the norms keep their statistics."
+
+    objective: Objective
+    folds: Folds
+    config: TrainConfig
+    device: torch.device = field(default=torch.device("cpu"))
+    processes: ProcessGroup = field(default_factory=ProcessGroup)
+    frozen_norms: bool = False
+
+    def __post_init__(self) -> None:
+        config, n_rows, size = self.config, self.folds.train.shape[1], self.processes.size
+        self.folds = replace(self.folds, table=Batch(*(part.to(self.device) for part in self.folds.table)))
+        self.shape = batch_shape(max(n_rows // size, 2), max(config.batch_size // size, 2), config.virtual_batch_size)
+        self.steps = config.steps_per_epoch or -(-n_rows // (size * self.shape[0] * self.shape[1]))
+        self.optimiser = Optimiser(self.objective.to(self.device), config, self.processes.average)
+        self.best, self.total = Best(self.optimiser.read()), self.optimiser.weights.new_zeros(len(self.folds.seeds))
         self.first_loss: Tensor | None = None
-        self.history: History = defaultdict(list)
-        self.epoch, self.finished, self.interrupted = 0, False, False
+        self.history: dict[str, list[list[float]]] = defaultdict(list)  # for each measure, [epochs, members]
+        self.epoch, self.finished = 0, False
 
     def step(self, index: Tensor, rates: Tensor, *noise: Tensor) -> None:
         "Train on the rows at `index` [ghosts, members, rows]."
-        half = (
-            torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False) if self.plan.mixed_precision else None
-        )
-        with half or nullcontext():
-            losses, penalty, _ = self.objective(self.table.take(index), *noise)
+        half = partial(torch.autocast, self.device.type, torch.bfloat16, cache_enabled=False)
+        with half() if self.config.mixed_precision else nullcontext():
+            losses, penalty, _ = self.objective(self.folds.table.take(index), *noise)
         loss = losses.mean((0, 2))
         self.optimiser.step(loss + penalty, rates)
         self.total += loss.detach()
 
-    def _noise(self, rngs: Sequence[np.random.Generator], ghosts: int, rows: int) -> list[Tensor]:
-        draws = [draw for rng in rngs if (draw := self.objective.draw(rng, ghosts, rows)) is not None]
-        return [torch.from_numpy(np.stack(draws, axis=1)).to(self.device, non_blocking=True)] if draws else []
-
-    def _train_epoch(self, step: Callable[..., None]) -> dict[str, Tensor]:
-        (ghosts, rows), team, plan = self.shape, self.team, self.plan
-        rngs = [np.random.default_rng([seed, self.epoch + 1]) for seed in self.rows.seeds]
-        order = draw_epoch(self.rows.train, rngs, self.steps, ghosts * team.size, rows)[:, team.rank :: team.size]
-        rngs = [rng.spawn(team.size)[team.rank] for rng in rngs]
-        shares = schedule(plan, self.epoch * self.steps + np.arange(self.steps), plan.max_epochs * self.steps)
-        rates = (torch.from_numpy(shares).float()[:, None] * self.best.rate).to(self.device)
+    def train_epoch(self, step: Callable[..., None]) -> dict[str, Tensor]:
+        "Call `step` on each batch of the next epoch."
+        (ghosts, rows), config, rank, size = self.shape, self.config, self.processes.rank, self.processes.size
+        rngs = [np.random.default_rng([seed, self.epoch + 1]) for seed in self.folds.seeds]
+        order = draw_epoch(self.folds.train, rngs, self.steps, ghosts * size, rows)[:, rank::size]
+        rngs = [rng.spawn(size)[rank] for rng in rngs]
+        factors = schedule(config, self.epoch * self.steps + np.arange(self.steps), config.max_epochs * self.steps)
+        rates = (torch.from_numpy(factors).float()[:, None] * self.best.rate).to(self.device)
         self.objective.train(not self.frozen_norms)
         self.total.zero_()
         for index, rate in zip(order.to(self.device), rates, strict=True):
-            noise = self._noise(rngs, ghosts, rows)
+            noise = draw_noise(self.objective, rngs, index)
             with kernel_threads() if index.is_cpu else nullcontext():
                 step(index, rate, *noise)
             if self.first_loss is None:
-                self.first_loss = team.average(self.total.abs()).clamp(min=1)
+                self.first_loss = self.processes.average(self.total.abs()).clamp(min=1)
         for tensor in (self.total, self.optimiser.average, *self.optimiser.statistics):
-            team.average(tensor)
-        return {"loss": self.total / self.steps, "learning_rate": rates[-1] * plan.learning_rate}
+            self.processes.average(tensor)
+        return {"loss": self.total / self.steps, "learning_rate": rates[-1] * config.learning_rate}
 
-    @torch.no_grad()
-    def _validate(self) -> dict[str, Tensor]:
-        members, n = self.rows.valid.shape
-        rngs = [np.random.default_rng([seed, 0]) for seed in self.rows.seeds]  # the same cells are hidden each time
-        ghosts = -(-n // TILE_ROWS)
-        places = torch.arange(ghosts * -(-n // ghosts), device=self.device).view(ghosts, 1, -1)
-        index = torch.from_numpy(self.rows.valid).to(self.device)[:, places[:, 0] % n].transpose(0, 1)
-        at_once = whole_tiles(_CELLS_AT_ONCE, members * max(self.table.cells.shape[2], 32)) // TILE_ROWS
-        total, weight, outputs = torch.zeros_like(self.total), torch.zeros_like(self.total), []
-        self.objective.eval()
-        for part, real in zip(index.split(at_once), (places < n).split(at_once), strict=True):
-            batch = self.table.take(part)
-            outcome = self.objective(batch, *self._noise(rngs, len(part), part.shape[2]))
-            total += (outcome.losses * real).sum((0, 2))
-            weight += (batch.weights * real).sum((0, 2))
-            outputs += [outcome.outputs] if self.score else []
-        loss = (total / weight.clamp(min=1e-30)).cpu().double()
-        record = {"val_loss": loss, "cost": loss}
-        if self.score:
-            scores = self.score(torch.cat(outputs).permute(1, 0, 3, 2).flatten(1, 2)[:, :n].cpu().numpy())
-            record["val_score"] = loss.new_tensor([np.nan if score is None else score for score in scores])
-            record["cost"] = loss.where(torch.tensor([score is None for score in scores]), -record["val_score"])
-        return self.team.gather(record)[0]  # every process must come to the same decision
+# %% ../../nbs/library/train/loop.ipynb #45e83425
+_DIVERGED = 1e4  # times the first batch's loss, or times 1, which is an untrained network's on standardised targets
 
-    def _epoch(self, step: Callable[..., None]) -> dict[str, float]:
-        record, optimiser, validating = self._train_epoch(step), self.optimiser, self.rows.valid.size > 0
-        current = optimiser.read()
+
+class Trainer(Epochs):
+    "Adds validation after each epoch, and a state that can be saved."
+
+    def advance(self, step: Callable[..., None], score: Score | None) -> dict[str, float]:
+        "Train and validate for one epoch, and return the members' mean of each measure."
+        record, optimiser, config = self.train_epoch(step), self.optimiser, self.config
+        current, validating = optimiser.read(), self.folds.valid.size > 0
         assert self.first_loss is not None
         if not ((record["loss"] < _DIVERGED * self.first_loss).all() and current.isfinite().all()):
             raise ValueError(
                 f"The loss diverged in epoch {self.epoch + 1}, reaching {float(record['loss'].max()):.3g}. "
-                f"Lower learning_rate (now {self.plan.learning_rate}), or check a custom loss."
+                f"Lower learning_rate (now {config.learning_rate}), or check a custom loss."
             )
-        weights = optimiser.average if self.plan.average_weights else current
+        weights = optimiser.average if config.average_weights else current
         if validating:
             optimiser.write(weights)
-            record |= self._validate()
+            record |= self.processes.gather(validate(self.objective, self.folds, score))[0]  # all must decide alike
             optimiser.write(current)
         cost = record.pop("cost", record["loss"]).cpu().double()
-        self.finished = self.best.update(
-            self.epoch + 1, cost, weights, self.plan, validating and self.plan.early_stopping
-        )
+        self.finished = self.best.update(self.epoch + 1, cost, weights, config, validating and config.early_stopping)
         for name, values in record.items():
             self.history[name].append(values.tolist())
         self.epoch += 1
@@ -184,10 +196,10 @@ class Trainer:
         return moments | vars(self.best)
 
     def state(self) -> dict[str, Any]:
-        "All that `resume` needs, as tensors on the CPU and plain data."
+        "All that `resume` needs, as tensors on the CPU and built-in values."
         tensors = {name: tensor.cpu().clone() for name, tensor in self._tensors().items()}
         tensors["now"] = self.optimiser.read().cpu()
-        if not self.plan.average_weights:  # in case the next run averages
+        if not self.config.average_weights:  # in case the next run averages
             tensors["average"] = tensors["now"]
         return tensors | {"history": dict(self.history), "finished": self.finished}
 
@@ -199,40 +211,52 @@ class Trainer:
         self.history.update(state["history"])
         self.epoch, self.finished = len(self.history["loss"]), state["finished"]
 
-    def run(
-        self, *, verbose: int = 0, title: str = "Training", checkpoint: Path | None = None,
-        callback: Callable[[dict[str, float]], object] | None = None,
-    ) -> dict[str, Any]:  # fmt: skip
-        "Train to the end, leave the best weights in the objective, on the CPU, and return the last `state`."
-        leader, graphed = self.team.rank == 0, self.device.type == "cuda" and self.team.size == 1
-        if checkpoint and (saved := self.team.gather(read_checkpoint(checkpoint) if leader else None)[0]):
-            self.resume(saved)
-        step = Replayed(self.step) if graphed else self.step
-        with (
-            torch.cuda.device(self.device) if graphed else nullcontext(),
-            progress(title, self.epoch, self.plan.max_epochs, bool(verbose) and leader) as show,
-        ):
-            try:
-                while self.epoch < self.plan.max_epochs and not self.finished:
-                    record = self._epoch(step)
-                    if checkpoint and leader:
-                        write_checkpoint(self.state(), checkpoint)
-                    show(record)
-                    answer = callback and callback({"epoch": self.epoch, **record})
-                    # Only True stops: a callback that ends in `file.write(...)` returns a number.
-                    if callback and any(self.team.gather(answer is True or answer is np.True_)):
-                        break
-            except KeyboardInterrupt:
-                if not (self.epoch and self.best.epoch.all()):
-                    raise
-                self.interrupted = True
-                warnings.warn(f"Interrupted after epoch {self.epoch}; the best weights so far are kept.", stacklevel=2)
-        if not self.best.epoch.all():
-            raise ValueError(
-                "The validation loss or score was never a finite number. Check `scoring` and `loss`, "
-                "or lower learning_rate in case training diverged."
-            )
-        state = self.state()
-        self.optimiser.write(self.best.weights)
-        self.objective.cpu().eval()
-        return state
+# %% ../../nbs/library/train/loop.ipynb #32d75a77
+def run_epochs(
+    trainer: Trainer,
+    *,
+    score: Score | None = None,
+    title: str = "",
+    checkpoint: Path | None = None,
+    callback: Callable[[dict[str, float]], object] | None = None,
+    graph: bool = True,
+) -> tuple[dict[str, Any], bool]:
+    """Train to the end, and leave the best weights in the objective, on the CPU.
+
+    A `title` shows a progress bar, and `graph` allows a CUDA graph. Returns the trainer's last state, and whether
+    Ctrl-C ended the run.
+    """
+    processes, last, interrupted = trainer.processes, trainer.config.max_epochs, False
+    leader, on_gpu = processes.rank == 0, trainer.device.type == "cuda"
+    graph = graph and on_gpu and processes.size == 1 and threading.current_thread() is threading.main_thread()
+    if checkpoint and (saved := processes.gather(read_checkpoint(checkpoint) if leader else None)[0]):
+        trainer.resume(saved)
+    step = CudaGraphStep(trainer.step) if graph else trainer.step
+    with (
+        torch.cuda.device(trainer.device) if on_gpu else nullcontext(),
+        progress(title, trainer.epoch, last, bool(title) and leader) as show,
+    ):
+        try:
+            while trainer.epoch < last and not trainer.finished:
+                record = trainer.advance(step, score)
+                if checkpoint and leader:
+                    write_checkpoint(trainer.state(), checkpoint)
+                show(record)
+                answer = callback and callback({"epoch": trainer.epoch, **record})
+                # Only True stops: a callback that ends in `file.write(...)` returns a number.
+                if callback and any(processes.gather(answer is True or answer is np.True_)):
+                    break
+        except KeyboardInterrupt:
+            if not (trainer.epoch and trainer.best.epoch.all()):
+                raise
+            interrupted = True
+            warnings.warn(f"Interrupted after epoch {trainer.epoch}; the best weights so far are kept.", stacklevel=2)
+    if not trainer.best.epoch.all():
+        raise ValueError(
+            "The validation loss or score was never a finite number. Check `scoring` and `loss`, "
+            "or lower learning_rate in case training diverged."
+        )
+    state = trainer.state()
+    trainer.optimiser.write(trainer.best.weights)
+    trainer.objective.cpu().eval()
+    return state, interrupted

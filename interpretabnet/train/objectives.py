@@ -72,24 +72,24 @@ class Supervised(Objective):
         self.mixup, self.dropout = mixup, dropout
 
     def draw(self, rng: np.random.Generator, ghosts: int, rows: int) -> NDArray[Any] | None:
-        "For each row, mixup's share and then whether each column is kept."
+        "For each row, mixup's λ and then whether each column is kept."
         if not self.training or not (self.mixup or self.dropout):
             return None
-        share = rng.beta(self.mixup, self.mixup, (ghosts, 1, rows)) if self.mixup else np.ones((ghosts, 1, rows))
+        blend = rng.beta(self.mixup, self.mixup, (ghosts, 1, rows)) if self.mixup else np.ones((ghosts, 1, rows))
         kept = rng.random((ghosts, len(self.network.groups), rows), np.float32) >= self.dropout
-        return np.concatenate([share, kept], axis=1, dtype=np.float32)
+        return np.concatenate([blend, kept], axis=1, dtype=np.float32)
 
     def forward(self, batch: Batch, noise: Tensor | None = None) -> Outcome:
-        features, share = self.network.embeddings(batch.cells), None
+        features, blend = self.network.embeddings(batch.cells), None
         if noise is not None and self.mixup:
-            share = noise[:, :, 0]
-            features = features.roll(1, dims=3).lerp(features, share[:, :, None])
+            blend = noise[:, :, 0]
+            features = features.roll(1, dims=3).lerp(features, blend[:, :, None])
         features = self.network.norm(features)
         if noise is not None and self.dropout:
             features = (features.unflatten(2, (len(self.network.groups), -1)) * noise[:, :, 1:, None]).flatten(2, 3)
         outputs, steps = self.network.decide(features)
         losses = self.loss(outputs.float(), batch.targets) * batch.weights
-        if share is not None:
+        if blend is not None:
             others = self.loss(outputs.float(), batch.targets.roll(1, dims=2)) * batch.weights.roll(1, dims=2)
-            losses = others.lerp(losses, share)
+            losses = others.lerp(losses, blend)
         return Outcome(losses, self.lambda_sparse * steps.sparsity, outputs)

@@ -20,32 +20,32 @@ from torch.optim.sgd import sgd
 
 # %% ../../nbs/library/train/optimiser.ipynb #6ca2ace9
 @dataclass(frozen=True, kw_only=True)
-class Plan:
-    "The settings of a training run. The estimators' parameters of the same names describe them."
+class TrainConfig:
+    "The settings of a training run. The estimators' parameters describe them; these defaults are `TabNet*`'s."
 
     batch_size: int = 1024
     virtual_batch_size: int = 128
     max_epochs: int = 100
     steps_per_epoch: int | None = None
     early_stopping: bool = True
-    patience: int = 10
+    patience: int = 15
     optimizer: str = "adam"
     learning_rate: float = 0.02
     momentum: float = 0.9
     weight_decay: float = 0.0
     clip_norm: float | None = 1.0
-    schedule: str = "constant"
+    schedule: str = "cosine"
     decay_rate: float = 0.9
     decay_every: int = 500
     average_weights: bool = False
     mixed_precision: bool = False
 
 
-def schedule(plan: Plan, steps: NDArray[np.int64], total: int) -> NDArray[np.float64]:
-    "The share of the learning rate at each of `steps`, out of `total`. The loop makes the cuts on a plateau."
-    if plan.schedule == "exponential":
-        return plan.decay_rate ** (steps / plan.decay_every)
-    if plan.schedule == "cosine":
+def schedule(config: TrainConfig, steps: NDArray[np.int64], total: int) -> NDArray[np.float64]:
+    "The factor on the learning rate at each of `steps`, out of `total`. The loop makes the cuts on a plateau."
+    if config.schedule == "exponential":
+        return config.decay_rate ** (steps / config.decay_every)
+    if config.schedule == "cosine":
         return np.minimum((steps + 1) / min(0.05 * total, 30), 1) * (1 + np.cos(np.pi * steps / total)) / 2
     return np.ones(len(steps))
 
@@ -61,11 +61,11 @@ def _views(rows: Tensor, tensors: Sequence[Tensor]) -> list[Tensor]:
 
 
 class Optimiser:
-    "Steps the weights of `module`. `share` sees each gradient first, to average it over processes."
+    "Steps the weights of `module`. `average` sees each gradient first, to average it over processes."
 
     @torch.no_grad()
-    def __init__(self, module: nn.Module, plan: Plan, share: Callable[[Tensor], object] = id) -> None:
-        self.plan, self.share = plan, share
+    def __init__(self, module: nn.Module, config: TrainConfig, average: Callable[[Tensor], object] = id) -> None:
+        self.config, self._average = config, average
         self.parameters: list[Tensor] = [p for p in module.parameters() if p.requires_grad and p.numel()]
         self.statistics = [buffer for name, buffer in module.named_buffers() if name.endswith("running")]
         self.weights = as_rows(self.parameters)
@@ -87,28 +87,28 @@ class Optimiser:
         self.weights.copy_(rows[:, : self.weights.shape[1]])
 
     def step(self, losses: Tensor, rates: Tensor) -> None:
-        "Descend on each member's loss, at its share of the learning rate. Both are [members]."
+        "Descend on each member's loss, with its factor on the learning rate. Both are [members]."
         gradient = as_rows(torch.autograd.grad(losses.sum(), self.parameters, materialize_grads=True))
         with torch.no_grad():
-            self.share(gradient)
-            if self.plan.clip_norm:
-                gradient *= (self.plan.clip_norm / gradient.norm(dim=1, keepdim=True)).clamp(max=1)
+            self._average(gradient)
+            if self.config.clip_norm:
+                gradient *= (self.config.clip_norm / gradient.norm(dim=1, keepdim=True)).clamp(max=1)
             before = self.weights.clone()
             self._descend(gradient)
             self.weights.lerp_(before, 1 - rates[:, None])
             torch._foreach_copy_(self.parameters, self._views)
-            if self.plan.average_weights:
+            if self.config.average_weights:
                 self.average.lerp_(self.read(), 10 / (self.count + 9))
 
     def _descend(self, gradient: Tensor) -> None:
-        plan, tensors = self.plan, ([self.weights], [gradient])
-        if plan.optimizer == "sgd":
+        config, tensors = self.config, ([self.weights], [gradient])
+        if config.optimizer == "sgd":
             self.count += 1
-            update = partial(sgd, *tensors, [self.first], momentum=plan.momentum, dampening=0, nesterov=False)
+            update = partial(sgd, *tensors, [self.first], momentum=config.momentum, dampening=0, nesterov=False)
         else:
-            rule, beta2 = (adamw, 0.95) if plan.optimizer == "adamw" else (adam, 0.999)
-            update = partial(
-                rule, *tensors, [self.first], [self.second], [], [self.count], beta1=plan.momentum, beta2=beta2,
-                eps=1e-8, amsgrad=False, fused=not gradient.is_mps, capturable=gradient.is_cuda,
-            )  # fmt: skip
-        update(lr=plan.learning_rate, weight_decay=plan.weight_decay, maximize=False)
+            rule, beta2 = (adamw, 0.95) if config.optimizer == "adamw" else (adam, 0.999)
+            update = partial(rule, *tensors, [self.first], [self.second], [], [self.count], eps=1e-8, amsgrad=False)
+            update.keywords.update(
+                beta1=config.momentum, beta2=beta2, fused=not gradient.is_mps, capturable=gradient.is_cuda
+            )
+        update(lr=config.learning_rate, weight_decay=config.weight_decay, maximize=False)
