@@ -19,8 +19,8 @@ import pandas as pd
 from ..table.cells import read_cell
 from ..table.files import read_table
 from ..table.schema import Schema, as_frame
-from ..table.spellings import MISSING, tidy
-from ..table.values import plain
+from ..table.spellings import MISSING, StrayCell, tidy
+from ..table.values import python_value
 
 # %% ../../nbs/library/report/problem.ipynb #86467268
 def _key(name: Any) -> Any:
@@ -66,7 +66,6 @@ def _read(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]
 
 # %% ../../nbs/library/report/problem.ipynb #580c9a51
 FEWEST_ROWS, _FEWEST_IN_CLASS, _MOST_CODES = 20, 5, 10
-_STRAY_CELL = "cannot be read as one"
 _TASKS = ("auto", "classification", "regression")
 
 
@@ -89,9 +88,18 @@ def _clean_target(cells: pd.Series, notes: list[str]) -> pd.Series:
 def _settle_task(y: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, str]:
     "The target in the form that its task needs, and the task."
     if y.nunique() < 2:
-        raise ValueError(f"The target {y.name!r} is {plain(y.iloc[0])!r} in every row, so there is nothing to predict.")
-    schema = Schema.fit(y.astype(str).to_frame(), [0]) if task == "classification" else Schema.fit(y.to_frame())
-    kind, stray = schema.columns[0].kind, [v for v in y.unique() if isinstance(v, str) and read_cell(v)[0] != "number"]
+        raise ValueError(
+            f"The target {y.name!r} is {python_value(y.iloc[0])!r} in every row, so there is nothing to predict."
+        )
+    kind, stray = "category", [v for v in y.unique() if isinstance(v, str) and read_cell(v)[0] != "number"]
+    if task != "classification":
+        try:
+            with warnings.catch_warnings(action="ignore"):  # their advice is for the other columns
+                [column] = Schema.fit(y.to_frame()).columns
+        except StrayCell as error:
+            raise ValueError(f"{error.__cause__} If its values are classes, set task to classification.") from None
+        if (kind := column.kind) == "number" and stray:  # amounts such as $1,200
+            y, stray = pd.Series(column.read(y), y.index, name=y.name), []
     if kind in ("date", "duration"):
         raise ValueError(f"The target {y.name!r} holds {kind}s. Convert it to a number, such as a count of days.")
     if task == "regression" and stray:
@@ -169,9 +177,16 @@ class Problem:
 
 
 def define_problem(
-    table: Any, target: Any, *, task: str = "auto", positive: Any = None, drop: Any = None,
-    categorical_features: Any = None, seed: int = 0, **read_options: Any,
-) -> Problem:  # fmt: skip
+    table: Any,
+    target: Any,
+    *,
+    task: str = "auto",
+    positive: Any = None,
+    drop: Any = None,
+    categorical_features: Any = None,
+    seed: int = 0,
+    **read_options: Any,
+) -> Problem:
     """Read a table, infer its task and hold out a fifth of its rows.
 
     Parameters
@@ -203,20 +218,18 @@ def define_problem(
     if not kept:
         raise ValueError(f"The table has no column to predict {target!r} from.")
 
-    # A stray cell that matters stops the schema below, and the target's spellings are settled here.
+    # What the reader doubts of these columns no longer matters.
     settled = tuple(f"The column {name!r} " for name in (target, *dropped))
-    notes = [text for text in warned if not text.startswith(settled) and _STRAY_CELL not in text]
+    settled += tuple(f"The column {name!r} {doubt}" for name in declared for doubt in ("looks", "holds"))
+    notes = [text for text in warned if not text.startswith(settled)]
     y = _clean_target(frame[target], notes)
     if len(y) < FEWEST_ROWS:
         raise ValueError(f"Only {len(y)} rows have a value for {target!r}. Fitting and testing need {FEWEST_ROWS}.")
-    try:
-        y, task = _settle_task(y, "classification" if task == "auto" and target in declared else task, notes)
-        X = frame.loc[y.index, kept]
+    y, task = _settle_task(y, "classification" if task == "auto" and target in declared else task, notes)
+    X = frame.loc[y.index, kept]
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         schema = Schema.fit(X, [name for name in declared if name in kept])
-    except ValueError as error:
-        if _STRAY_CELL in str(error):
-            error.add_note("If that cell stands for an unknown value, list it in missing.")
-        raise
+    notes += [] if warned else [str(warning.message) for warning in caught]
     if positive is not None and task != "binary":
         raise ValueError(f"positive chooses one of two classes, but the task is {task}.")
     positive = _positive_class(y, positive) if task == "binary" else None

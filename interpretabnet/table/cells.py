@@ -9,7 +9,6 @@ __all__ = []
 import datetime as dt
 import math
 import re
-from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
@@ -18,18 +17,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from .values import plain
-
-# %% ../../nbs/library/table/cells.ipynb #bbf02dbf
-Kind = Literal["number", "boolean", "category", "date", "duration"]
+from .values import python_value
 
 # %% ../../nbs/library/table/cells.ipynb #458a66a4
-_FEW_LEVELS = 20
-_MOST_CODES = 1_000
+Kind = Literal["number", "boolean", "category", "date", "duration"]
+FEW_LEVELS = 20
+CURE = "Correct it or, if it stands for an unknown value, list it in missing when you read the file."
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?")
 _ZERO_PADDED = re.compile(r"0\d+")
-_FORMATTED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?-?(\d{1,3}([,.'\s]\d{3})+|\d+)([.,]\d+)?\s?[%$€£)]?")
-_FORMATTED_DATE = re.compile(r"(\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d{4}[-/.]\d\d?[-/.]\d\d?)([T ].*)?")
 _EPOCH = np.datetime64(0, "s")
 _SECOND = np.timedelta64(1, "s")
 
@@ -64,8 +59,6 @@ def distinct(cells: pd.Series, where: str) -> tuple[np.ndarray, list[Any]]:
 
     `where` names the column in error messages.
     """
-    if cells.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: {where} holds complex numbers.")
     try:
         positions, uniques = pd.factorize(cells)
     except (TypeError, NotImplementedError) as error:
@@ -74,48 +67,31 @@ def distinct(cells: pd.Series, where: str) -> tuple[np.ndarray, list[Any]]:
             f"The {where} holds the {type(cell).__name__} {cell!r:.60}, but each cell of the argument must be "
             "a string, a number, a boolean, a date or a duration."
         ) from error
-    values = [plain(value) for value in uniques.tolist()]
+    values = [python_value(value) for value in uniques.tolist()]
     if any(isinstance(value, complex) for value in values):
         raise ValueError(f"Complex data not supported: {where} holds complex numbers.")
     return positions, values
 
-# %% ../../nbs/library/table/cells.ipynb #caed1170
-def _looks_like(value: Any, kind: Kind) -> Kind:
-    """The kind a person would see in a cell, including spellings too ambiguous to read, such as 1,234."""
-    if kind == "category" and isinstance(value, str):
-        if _FORMATTED_NUMBER.fullmatch(value.strip()):
-            return "number"
-        if _FORMATTED_DATE.fullmatch(value.strip()):
-            return "date"
-    return kind
+# %% ../../nbs/library/table/cells.ipynb #d9517ec9
+def _all_whole(values: list[Any]) -> bool:
+    return all(number.is_integer() for kind, number in map(read_cell, values) if kind == "number")
 
-# %% ../../nbs/library/table/cells.ipynb #9a807ef8
-def infer_kind(values: list[Any], where: str) -> Kind | None:
+
+def are_few_labels(values: list[Any]) -> bool:
+    """Tell whether distinct values are few and without fractions, so that a word among them is no mistake."""
+    return len(values) <= FEW_LEVELS and _all_whole(values)
+
+
+def infer_kind(values: list[Any]) -> Kind | None:
     """Decide a column's kind from its distinct values; None if all are blank."""
-    cells = [(value, kind, number) for value in values for kind, number in [read_cell(value)] if kind]
-    kinds = {kind for _, kind, _ in cells}
-    if not cells:
-        return None
-    whole = all(number.is_integer() for _, kind, number in cells if kind == "number")
-    padded = any(isinstance(value, str) and _ZERO_PADDED.fullmatch(value) for value in values)
-    if whole and padded and len(cells) <= _MOST_CODES:
+    padded = sum(isinstance(value, str) and bool(_ZERO_PADDED.fullmatch(value)) for value in values)
+    # One leading zero among thousands of numbers of many lengths is a slip.
+    if padded and _all_whole(values) and (1000 * padded >= len(values) or len({len(str(v)) for v in values}) == 1):
         return "category"
-    if len(kinds) == 1 and kinds != {"category"}:
-        return kinds.pop()
-    if kinds == {"number", "boolean"}:
-        return "number"
-    if whole and len(cells) <= _FEW_LEVELS:
-        return "category"
-    likely, count = Counter(_looks_like(value, kind) for value, kind, _ in cells).most_common(1)[0]
-    if likely == "category" or 2 * count <= len(cells):
-        return "category"
-    if len(cells) - count > max(_FEW_LEVELS, len(cells) / 10):
-        return "category"  # too many to be slips: these are codes, such as ticket numbers with and without letters
-    stray = next(value for value, kind, _ in cells if kind != likely)
-    raise ValueError(
-        f"The {where} looks like {likely}s, but the cell {stray!r:.60} cannot be read as one. Correct it, make it "
-        f"missing or convert the column. If its {len(cells):,} values are categories, list it in categorical_features."
-    )
+    kinds = {kind for kind, _ in map(read_cell, values) if kind}
+    if len(kinds) > 1:
+        return "number" if kinds == {"number", "boolean"} else "category"
+    return kinds.pop() if kinds else None
 
 # %% ../../nbs/library/table/cells.ipynb #f1db7d54
 def _read_as(value: Any, kind: Kind, where: str) -> float:
@@ -130,7 +106,7 @@ def _read_as(value: Any, kind: Kind, where: str) -> float:
         if kind == "duration":
             with suppress(ValueError):
                 return read_cell(pd.Timedelta(value))[1]
-    raise ValueError(f"The {where} must hold {kind}s, but has the cell {value!r:.60}. Correct it or make it missing.")
+    raise ValueError(f"The {where} must hold {kind}s, but has the cell {value!r:.60}. {CURE}")
 
 # %% ../../nbs/library/table/cells.ipynb #88effbd1
 def read_numbers(cells: pd.Series, kind: Kind, where: str) -> np.ndarray:
@@ -186,6 +162,9 @@ class LevelCodes:
         if value in self.equal:
             return self.equal[value]
         codes = self.alike.get(_meaning(value), [])
-        if len(codes) != 1 or (isinstance(value, str) and isinstance(self.levels[codes[0]], str)):
+        if len(codes) != 1:
+            return math.nan
+        pair = value, self.levels[codes[0]]
+        if all(isinstance(each, str) for each in pair) and len({re.sub(r"\.0*$", "", each) for each in pair}) > 1:
             return math.nan
         return codes[0]

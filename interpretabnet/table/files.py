@@ -7,8 +7,10 @@ __all__ = ['read_table']
 
 # %% ../../nbs/library/table/files.ipynb #aeb5b2f4
 import csv
+import io
 import lzma
 import re
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterable
@@ -17,38 +19,62 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import clevercsv
+import numpy as np
 import pandas as pd
 
 from .cells import read_cell
 from .spellings import MISSING, read_spellings, tidy
 
-# %% ../../nbs/library/table/files.ipynb #a8f341dc
+# %% ../../nbs/library/table/files.ipynb #1639974a
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_SEPARATORS = [",", ";", "\t", "|"]
+_SEPARATORS = "\t;,|"  # the first wins a tie, since a cell often holds a comma and seldom a tab
 _SAMPLED_LINES = 100
-_SAMPLED_CHARACTERS = 100_000
+ROW_NAMES = "(row names)"
+
+
+def _kind_of(cell: str) -> str:
+    """Whether a cell is a "year", another "number" or a "date", or "" for all else."""
+    kind = read_cell(cell.replace(",", "."))[0]
+    return "year" if re.fullmatch(r"(19|20)\d\d", cell) else kind if kind in ("number", "date") else ""
+
+
+def _split(lines: list[str], sep: str) -> list[list[str]]:
+    return [next(csv.reader([line[:100_000]], delimiter=sep, skipinitialspace=sep != " ")) for line in lines]
+
+
+def _evenness(rows: list[list[str]]) -> int:
+    """How many rows have the commonest length, of those with several filled cells."""
+    return max(Counter(len(row) for row in rows if len(row) - row.count("") > 1).values(), default=0)
+
+
+def _lacks_one_name(rows: list[list[str]]) -> bool:
+    header, *body = [row for row in rows if row] or [[]]
+    longer = len(header) > 1 and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
+    return longer and [] not in rows[:2] and len({row[0] for row in body}) == len(body) and any(map(_kind_of, body[0]))
 
 
 def _text_grid(path: Path, sep: str | None, encoding: str) -> tuple[pd.DataFrame, str]:
     options: dict[str, Any] = {"encoding": encoding, "dtype": str, "na_filter": False, "skip_blank_lines": False}
     # With a separator that text does not use, pandas unpacks and decodes whole lines.
-    lines = pd.read_csv(path, sep="\x1f", names=[0], quoting=csv.QUOTE_NONE, nrows=_SAMPLED_LINES, **options)[0]
-    sample = "\n".join(lines).replace("\0", "")
-    if sep is None:
-        dialect = clevercsv.Detector().detect(sample[:_SAMPLED_CHARACTERS], delimiters=_SEPARATORS)
-        sep = (dialect and dialect.delimiter) or ","
+    lines = list(pd.read_csv(path, sep="\x1f", names=[0], quoting=csv.QUOTE_NONE, nrows=_SAMPLED_LINES, **options)[0])
+    sep = sep or max(_SEPARATORS, key=lambda sep: _evenness(_split(lines, sep)) or 0.5 * (sep == ","))
     width = 1 + max((line.count(sep) for line in lines), default=0)
     # One spare column, so that a row with a cell too many is reported against the header.
-    return pd.read_csv(path, sep=sep, names=range(width + 1), skipinitialspace=True, **options), sep
+    grid = pd.read_csv(path, sep=sep, names=range(width + 1), skipinitialspace=True, **options)
+    if _lacks_one_name(_split(lines, sep)):
+        grid.iloc[0] = [ROW_NAMES, *grid.iloc[0, :-1]]
+    return grid, sep
 
-
+# %% ../../nbs/library/table/files.ipynb #a8f341dc
 def _sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
+    from python_calamine import SheetVisibleEnum
+
     with pd.ExcelFile(path, engine="calamine") as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"It has no sheet {sheet!r}. Pass one of {book.sheet_names} as sheet.")
-        names = book.sheet_names if sheet is None else [sheet]
+        visible = [each.name for each in book.book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+        names = [sheet] if sheet is not None else visible or book.sheet_names
         grids = {name: pd.read_excel(book, name, header=None, dtype=object, na_filter=False) for name in names}
     filled = [name for name, grid in grids.items() if not grid.empty]
     # Beside a table, a sheet of one column is taken for notes.
@@ -59,7 +85,8 @@ def _sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFr
     return grid.map(lambda cell: str(cell).replace(".", decimal or ".") if isinstance(cell, float) else str(cell))
 
 # %% ../../nbs/library/table/files.ipynb #02305272
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=5)  # the caller of read_table
 
 
 def _without_blanks(grid: pd.DataFrame) -> pd.DataFrame:
@@ -70,16 +97,25 @@ def _without_blanks(grid: pd.DataFrame) -> pd.DataFrame:
     return grid.loc[filled.any(axis=1), filled.any(axis=0)]
 
 
+def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
+    kinds = header.map(_kind_of)
+    usual = below.apply(lambda cells: max(found := [*map(_kind_of, filter(None, cells))] or [""], key=found.count))
+    words = header.map(lambda cell: any(map(str.isalpha, cell))) & ~header.isin(MISSING) & (kinds == "")
+    steps = np.diff([read_cell(cell)[1] for cell in header[kinds != ""]])
+    counting = len(steps) > 1 and (steps == steps[0]).all() and steps[0] > 0
+    named = (words & ((kinds != usual) | counting)).any() or (kinds != usual)[kinds != ""].all()
+    return bool(kinds.any() and (not named or ((below == header).any() & words).any()))
+
+
 def _find_header(grid: pd.DataFrame) -> int:
     top = grid.head(_SAMPLED_LINES)
     filled = top != ""
     titles = (filled.sum(axis=1) == 1) & ~filled.iloc[:, -1]
     row = int(top.index[int(titles.argmin())])
-    table = grid.loc[row:]
-    header = table.loc[:, (table != "").any()].iloc[0]
-    values = [cell for cell in header if read_cell(cell.replace(",", "."))[0] in ("number", "date")]
-    if values or (header.iloc[1:-1] == "").any():
-        cause = f"holds the value {values[0]!r}" if values else "leaves columns without a name"
+    table = top.loc[row:, (grid.loc[row:] != "").any()]
+    header, below = table.iloc[0], table[(table != table.iloc[0]).any(axis=1)]
+    if (nameless := (header.iloc[1:-1] == "").any()) or (len(below) and _may_be_data(header, below)):
+        cause = "leaves columns without a name" if nameless else f"holds the value {next(filter(_kind_of, header))!r}"
         raise ValueError(
             f"Row {row} comes where the header should, but {cause}. Pass header_row, the number of the row with "
             "the column names, or header_row=0 if there is none."
@@ -99,49 +135,59 @@ def _name_columns(grid: pd.DataFrame, header_row: int) -> pd.DataFrame:
             f"Row {row} has the cell {body[last][row]!r:.60} beyond the last column that row {header_row} names. "
             "Correct that row or name the column; or pass header_row or sep, if either was mistaken."
         )
-    names = [header[column] or f"column {column}" for column in body.columns]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(
-            f"Row {header_row} repeats the names {repeated!r:.200}. Give each column its own name, or pass "
-            "header_row if the header is another row."
-        )
-    return body.set_axis(names, axis=1)
+    if (again := (body == header[body.columns]).all(axis=1)).any():
+        _warn(f"Row {again.idxmax()} repeats the header. It is left out, with any others like it.")
+    names = pd.DataFrame(columns=[header[column] or f"column {column}" for column in body.columns]).to_csv(index=False)
+    return body[~again].set_axis(pd.read_csv(io.StringIO(names)).columns, axis=1)  # pandas numbers repeated names
+
+# %% ../../nbs/library/table/files.ipynb #a0d4dd2b
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
-def _without_footer(body: pd.DataFrame, footer_rows: int | None) -> pd.DataFrame:
-    body = body.iloc[: max(len(body) - (footer_rows or 0), 0)]
-    if body.empty:
-        raise ValueError("It has no rows of data.")
+def _check_quotes(grid: pd.DataFrame, sep: str) -> None:
+    broken = grid[grid.apply(lambda cells: cells.str.contains("[\r\n]")).any(axis=1)]
+    lines_before = 0
+    for row, *cells in broken.itertuples():
+        lines = sep.join(cells).splitlines()
+        if min(line.count(sep) for line in lines) >= grid.shape[1] - 1:
+            return _warn(
+                f"A quote in line {row + lines_before} is closed only in line {row + lines_before + len(lines) - 1}, "
+                "so those lines are read as one row. If they are several rows, correct the quote."
+            )
+        lines_before += len(lines) - 1
+
+
+def _is_sum(cells: pd.Series) -> bool:
+    above, last = cells.iloc[:-1], cells.iloc[-1]
+    largest = (above.abs() > 0).sum() > 2 and abs(last) > 1.01 * above.abs().max()
+    return bool(largest and np.isclose(above.astype(float).sum(), last, rtol=1e-3, atol=0))
+
+
+def _check_footer(body: pd.DataFrame, table: pd.DataFrame) -> None:
     last = body.iloc[-1][lambda cells: cells != ""]
     label, column = last.iloc[0], body[last.index[0]]
     note = len(last) == 1 and body.shape[1] > 2 and read_cell(label)[0] == "category"
-    if footer_rows is None and (note or _TOTAL.fullmatch(label)) and (column == label).sum() == 1:
+    labelled = (note or _TOTAL.fullmatch(label)) and (column == label).sum() == 1
+    if labelled or any(_is_sum(cells) for _, cells in table.items() if cells.dtype.kind in "if"):
         raise ValueError(
             f"Its last row, {body.index[-1]}, starts with {label!r:.60} and may be a total or a note. Pass "
             "footer_rows, the number of such rows to leave out, or footer_rows=0 if it is data."
         )
-    return body
-
-
-def _check_separator(names: Iterable[str], sep: str) -> None:
-    for other in {";", "\t"} - {sep}:
-        if name := next((name for name in names if other in name), None):
-            raise ValueError(
-                f"Splitting at {sep!r} leaves {other!r} in the column name {name!r:.60}. "
-                f"Pass sep={sep!r} or sep={other!r}."
-            )
 
 # %% ../../nbs/library/table/files.ipynb #68d4e61f
-def _check_options(sep: Any, decimal: Any, missing: Any, **rows: Any) -> None:
+def _checked(**options: Any) -> dict[str, Any]:
+    """The options that were given."""
+    sep, decimal, missing = options["sep"], options["decimal"], options["missing"]
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1):
         raise ValueError(f"sep must be one character, not {sep!r}.")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
     if isinstance(missing, str) or not isinstance(missing, Iterable):
         raise TypeError(f"missing must be a list, such as [{missing!r}].")
-    for name, value in rows.items():
-        if value is not None and not (pd.api.types.is_integer(value) and value >= 0):
+    for name in ("header_row", "footer_rows"):
+        if (value := options[name]) is not None and not (pd.api.types.is_integer(value) and value >= 0):
             raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}.")
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _explain(error: Exception, encoding: str) -> str:
@@ -153,6 +199,26 @@ def _explain(error: Exception, encoding: str) -> str:
     if isinstance(error, pd.errors.ParserError):
         return f"{str(error).strip()}. Correct that row and its quotes, or pass sep if the separator was mistaken."
     return str(error)
+
+# %% ../../nbs/library/table/files.ipynb #365c466e
+def _read_file(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    if path.suffix.lower() in _PARQUET:
+        table = pd.read_parquet(path)
+        levels = [name for name in table.index.names if name and name not in table]
+        return table.reset_index(levels).reset_index(drop=True), []
+    if path.suffix.lower() in _EXCEL:
+        grid, sep = _without_blanks(_sheet_grid(path, options.get("sheet"), options.get("decimal"))), None
+    else:
+        grid, sep = _text_grid(path, options.get("sep"), options["encoding"])
+        _check_quotes(grid := _without_blanks(grid), sep)
+    body = _name_columns(grid, options["header_row"] if "header_row" in options else _find_header(grid))
+    body = body.iloc[: max(len(body) - options.get("footer_rows", 0), 0)]
+    if body.empty:
+        raise ValueError("It has no rows of data.")
+    table, notes = read_spellings(body, options, semicolons=sep == ";")
+    if "footer_rows" not in options:
+        _check_footer(body, table)
+    return table.set_index(ROW_NAMES).rename_axis(None) if ROW_NAMES in table else table, notes
 
 # %% ../../nbs/library/table/files.ipynb #1f43a759
 def read_table(
@@ -193,7 +259,7 @@ def read_table(
         How dates are written, such as "%d/%m/%Y". Dates with a time zone are converted to UTC.
     missing : list of str, optional
         The cells that mean a missing value, in any letter case, in place of NA, N/A, #N/A, <NA>, NaN, NaT and
-        NULL. An empty cell is always missing.
+        NULL. An empty cell is always missing. Among labels, a short word with other capitals, such as NAN, is kept.
 
     Returns
     -------
@@ -205,31 +271,19 @@ def read_table(
     ValueError
         If the file is ambiguous, damaged or without data.
     """
-    _check_options(sep, decimal, missing, header_row=header_row, footer_rows=footer_rows)
+    layout = {"sep": sep, "encoding": encoding, "sheet": sheet, "header_row": header_row, "footer_rows": footer_rows}
+    options = _checked(**layout, decimal=decimal, date_format=date_format, missing=missing)
     path = Path(path).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"There is no file {str(path)!r}.")
-    suffix, used_sep = path.suffix.lower(), None
+    suffix = path.suffix.lower()
     damaged: tuple[type[Exception], ...] = (EOFError, OSError, BadZipFile, zlib.error, lzma.LZMAError)
     try:
-        if suffix in _PARQUET:
-            table = pd.read_parquet(path)
-            return table.reset_index(drop=not any(table.index.names))
         if suffix in _EXCEL:
             from python_calamine import CalamineError
 
             damaged += (CalamineError,)
-            grid = _sheet_grid(path, sheet, decimal)
-        else:
-            grid, used_sep = _text_grid(path, sep, encoding)
-        grid = _without_blanks(grid)
-        body = _name_columns(grid, _find_header(grid) if header_row is None else header_row)
-        if used_sep and not sep:
-            _check_separator(body.columns, used_sep)
-        body = _without_footer(body, footer_rows)
-        return read_spellings(
-            body, decimal=decimal, date_format=date_format, missing=missing, semicolons=used_sep == ";"
-        )
+        table, notes = _read_file(path, options)
     except (PermissionError, IsADirectoryError):
         raise
     except ImportError as error:
@@ -238,3 +292,6 @@ def read_table(
         raise ValueError(f"Cannot read {path.name}. {_explain(error, encoding)}") from error
     except damaged as error:
         raise ValueError(f"Cannot read {path.name}. It is damaged, or not a {suffix} file: {error}") from error
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return table

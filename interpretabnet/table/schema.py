@@ -6,9 +6,10 @@
 __all__ = []
 
 # %% ../../nbs/library/table/schema.ipynb #53a53588
+import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -17,8 +18,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .cells import Kind, LevelCodes, distinct, infer_kind, read_cell, read_numbers, sort_levels
-from .values import from_json, plain, to_json
+from interpretabnet.table.cells import (
+    Kind,
+    LevelCodes,
+    are_few_labels,
+    distinct,
+    infer_kind,
+    read_cell,
+    read_numbers,
+    sort_levels,
+)
+from .spellings import MISSING, Spelling, StrayCell, decimal_mark, find_spelling, spellings_of, tidy
+from .values import from_json, python_value, to_json
 
 # %% ../../nbs/library/table/schema.ipynb #669019f9
 MAX_COLUMNS = 10_000
@@ -103,36 +114,53 @@ class Column:
         For a category, the values seen, in sorted order.
     empty : bool
         It had no values in training, so it reads as missing whatever it holds later.
+    spelling : Spelling or None
+        How its text is read.
+    open_ended : bool
+        Many of its levels occurred only once, so new ones are to be expected.
     """
 
     name: Hashable
     kind: Kind
     levels: list[Any] = field(default_factory=list)
     empty: bool = False
+    spelling: Spelling | None = None
+    open_ended: bool = False
 
     @cached_property
     def _code_of(self) -> LevelCodes:
         return LevelCodes(self.levels)
 
-    def read(self, cells: pd.Series) -> np.ndarray:
-        """Read this column's cells as float64."""
+    def read(self, cells: pd.Series, theirs: Spelling | None = None, unseen: Counter[Any] | None = None) -> np.ndarray:
+        """Read cells as float64, and count new levels in `unseen`. `theirs` is how `read_table` converted them."""
         where = f"column {self.name!r}"
         if self.empty:
             return np.full(len(cells), np.nan)
+        cells = self.spelling.convert(cells, where) if self.spelling else cells
         if self.kind != "category":
             return read_numbers(cells, self.kind, where)
-        positions, values = distinct(cells, where)
-        _refuse_infinity(values, where)
-        return np.array([*map(self._code_of, values), np.nan])[positions]
+        positions, values = _distinct_levels(cells, where)
+        codes = np.array([*map(self._code_of, values), np.nan])
+        if theirs and theirs.kind != "category" and np.isnan(codes[:-1]).any():
+            # A file in which everyone has "2 years" was read as numbers, so the levels are read like it.
+            read = theirs.read(pd.Series([str(level) for level in self.levels])).drop_duplicates(keep=False)
+            code_of = {value: code for code, value in read.items()}
+            codes[:-1] = [code_of.get(value, code) for value, code in zip(values, codes, strict=False)]
+        if unseen is not None:
+            counts = np.bincount(positions + 1, minlength=len(codes))
+            unseen.update({None: counts[0]} | {values[i]: counts[i + 1] for i in np.flatnonzero(np.isnan(codes[:-1]))})
+        return codes[positions]
 
 # %% ../../nbs/library/table/schema.ipynb #b84a6812
 _KIND_OF_DTYPE: dict[str, Kind] = {"b": "boolean", "i": "number", "u": "number", "f": "number"}
 _KIND_OF_DTYPE |= {"M": "date", "m": "duration"}
 
 
-def _refuse_infinity(values: list[Any], where: str) -> None:
+def _distinct_levels(cells: pd.Series, where: str) -> tuple[np.ndarray, list[Any]]:
+    positions, values = distinct(cells, where)
     if np.inf in values or -np.inf in values:
         raise ValueError(f"The {where} contains infinity. Replace it with a finite number or make it missing.")
+    return positions, values
 
 
 def _whole_codes(values: list[Any], where: str) -> list[Any]:
@@ -148,23 +176,84 @@ def _whole_codes(values: list[Any], where: str) -> list[Any]:
     return [int(value) for value in values]
 
 
-def _fit_column(name: Hashable, cells: pd.Series, declared: bool) -> Column:
+def _still_fits(spelling: Spelling, cells: pd.Series, where: str) -> bool:
+    """Tell whether the cells are as their spelling gives them. They are not after `fillna(-7)`, if -7 was missing."""
+    if spelling.kind != "category" and cells.dtype.kind == "O" and any(isinstance(cell, str) for cell in cells):
+        return False
+    return (read := spelling.convert(cells, where)) is cells or read.dropna().tolist() == cells.dropna().tolist()
+
+
+def _text_spelling(values: list[Any], n_rows: int, given: Spelling | None, name: Hashable) -> Spelling:
     where = f"column {name!r}"
+    text = pd.Series([tidy(str(value)) for value in values if read_cell(value)[0]], dtype=str)
+    try:
+        spelling, note = find_spelling(text, n_rows, given or Spelling(decimal=decimal_mark({name: text})), where)
+    except StrayCell as error:
+        raise StrayCell(
+            f"{error} If its {len(text):,} values are categories, list it in categorical_features."
+        ) from error
+    if note:
+        warnings.warn(note, stacklevel=2)
+    return spelling
+
+
+def _fit_column(name: Hashable, cells: pd.Series, declared: bool, spelling: Spelling | None = None) -> Column:
+    where = f"column {name!r}"
+    spelling = spelling if spelling and _still_fits(spelling, cells, where) else None
     categorical = isinstance(cells.dtype, pd.CategoricalDtype)
     kind = None if declared else _KIND_OF_DTYPE.get(cells.dtype.kind)
     if kind is None:
-        values = distinct(cells, where)[1]
-        kind = "category" if values and (declared or categorical) else infer_kind(values, where)
+        positions, values = _distinct_levels(cells, where)
+        counts = np.bincount(positions[positions >= 0])
+        kind = "category" if values and (declared or categorical) else infer_kind(values)
+        if kind == "category" and not (declared or categorical or are_few_labels(values)):
+            found = _text_spelling(values, counts.sum(), spelling, name)
+            kind, spelling = found.kind, spelling if found.kind == "category" else found
         if kind == "category":
-            _refuse_infinity(values, where)
-            return Column(name, kind, sort_levels(values if categorical else _whole_codes(values, where)))
-    if kind is None or np.isnan(read_numbers(cells, kind, where)).all():
-        return Column(name, "number", empty=True)
-    return Column(name, kind)
+            levels = sort_levels(values if categorical else _whole_codes(values, where))
+            return Column(
+                name, kind, levels, spelling=spelling, open_ended=bool(5 * (counts == 1).sum() > counts.sum())
+            )
+    column = Column(name, kind or "number", spelling=spelling)
+    return Column(name, "number", empty=True) if kind is None or np.isnan(column.read(cells)).all() else column
+
+# %% ../../nbs/library/table/schema.ipynb #6fee1a6f
+_FEWEST_UNSEEN = 5
+
+
+def _doubt_levels(column: Column, unseen: Counter[Any], n_rows: int) -> str:
+    n_missing = unseen.pop(None, 0)
+    if 2 * unseen.total() <= n_rows - n_missing:
+        return ""
+    other_kind = not {read_cell(value)[0] for value in unseen} & {read_cell(level)[0] for level in column.levels}
+    if other_kind or (unseen.total() >= _FEWEST_UNSEEN and not column.open_ended):
+        return (
+            f"has values that were not seen in training in {unseen.total():,} of {n_rows:,} rows, such as "
+            f"{next(iter(unseen))!r:.60}. They count as missing. Its levels are {column.levels[:5]!r:.200}."
+        )
+    return ""
+
+
+def _doubt_spelling(column: Column, ours: Spelling, theirs: Spelling | None, cells: pd.Series) -> str:
+    for level in (*MISSING, "None") if column.levels else ():  # pandas reads None as missing
+        if level in column._code_of.equal and cells.isna().any() and not cells.isin([level]).any():
+            return f"has missing cells and never its level {level!r}. Read it with the `missing` of its training file."
+    if theirs is None or theirs.kind != ours.kind:
+        fractions = ours.dotted and ours.decimal == "," and cells.dtype.kind == "f" and (cells % 1 > 0).any()
+        return 'has fractions, but 1.234 meant 1234 in training. If it does here, pass decimal=",".' * bool(fractions)
+    differs = {
+        "decimal": theirs.dotted,
+        "unit": ours.unit and theirs.unit,
+        "date_format": sorted(ours.date_format) == sorted(theirs.date_format),
+    }
+    for name, matters in differs.items():
+        if matters and (now := getattr(theirs, name)) != (then := getattr(ours, name)):
+            return f"was read with {name}={now!r}, but in training with {name}={then!r}. Check that both are right."
+    return ""
 
 # %% ../../nbs/library/table/schema.ipynb #b02f091f
 def _names_of(frame: pd.DataFrame) -> list[Hashable]:
-    names = [plain(name) for name in frame.columns.tolist()]
+    names = [python_value(name) for name in frame.columns.tolist()]
     if not frame.columns.is_unique:
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise ValueError(f"X has duplicate column names: {repeated!r:.200}. Give each column its own name.")
@@ -176,7 +265,7 @@ def _positions(keys: Any, position_of: dict[Hashable, int], parameter: str) -> l
     if isinstance(keys, str) or not isinstance(keys, Iterable):
         raise TypeError(f"{parameter} needs a list of column names or positions, such as [{keys!r}], not {keys!r}.")
     found = []
-    for key in map(plain, keys):
+    for key in map(python_value, keys):
         usable = pd.api.types.is_hashable(key) and not isinstance(key, bool)
         if usable and key in position_of:
             found.append(position_of[key])
@@ -218,11 +307,14 @@ class Schema:
         Whether the table had column names of its own.
     owner : str
         What error messages call the model.
+    options : dict
+        The arguments of `read_table`, if the table came from a file.
     """
 
     columns: list[Column]
     named: bool
     owner: str = "the model"
+    options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def names(self) -> list[Hashable]:
@@ -245,9 +337,10 @@ class Schema:
         frame = as_frame(X)
         names = _names_of(frame)
         declared = _declared(categorical_features, names)
+        options, spellings = spellings_of(frame)
         columns, n_levels = [], 0
         for j, (_, cells) in enumerate(frame.items()):
-            columns.append(_fit_column(names[j], cells, j in declared))
+            columns.append(_fit_column(names[j], cells, j in declared, spellings.get(names[j])))
             n_levels += len(columns[-1].levels)
             if n_levels > MAX_LEVELS:
                 widest = max(columns, key=lambda column: len(column.levels))
@@ -255,20 +348,23 @@ class Schema:
                     f"X has more than the limit of {MAX_LEVELS:,} category levels; the column {widest.name!r} has "
                     f"{len(widest.levels):,}. Drop identifiers and free text, or merge rare levels."
                 )
-        return cls(columns, names != list(range(len(names))), owner)
+        return cls(columns, names != list(range(len(names))), owner, options)
 
     def extended(self, X: Any) -> "Schema":
         """Add the levels that only a second table with the same columns has."""
         columns = list(self.columns)
         for j, (_, cells) in enumerate(self._align(X).items()):
             if (column := columns[j]).kind == "category":
-                unseen = _fit_column(column.name, cells[np.isnan(column.read(cells))], declared=True).levels
-                columns[j] = Column(column.name, "category", sort_levels([*column.levels, *unseen]))
-        return Schema(columns, self.named, self.owner)
+                unseen: Counter[Any] = Counter()
+                column.read(cells, unseen=unseen)
+                levels = _whole_codes([value for value in unseen if value is not None], f"column {column.name!r}")
+                columns[j] = replace(column, levels=sort_levels([*column.levels, *levels]))
+        return replace(self, columns=columns)
 
     def read(self, X: Any) -> np.ndarray:
         """Read a table as float64 `[rows, columns]`, in training order, with NaN for what is missing or unseen."""
-        return self._read(self._align(X))
+        [matrix] = self._read([self._align(X)])
+        return matrix
 
     def chunks(self, X: Any, size: int) -> Iterator[np.ndarray]:
         """Read a table like `read`, `size` rows at a time, so that it is never dense all at once."""
@@ -276,12 +372,12 @@ class Schema:
             _check_shape(X.shape)
             self._check_width(X.shape[1])
             rows = X.tocsr()
-            return (self.read(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
+            return self._read(self._align(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
         frame = self._align(X)
-        return (self._read(frame.iloc[start : start + size]) for start in range(0, len(frame), size))
+        return self._read(frame.iloc[start : start + size] for start in range(0, len(frame), size))
 
     def groups(self, feature_groups: Any) -> list[int]:
-        """Number each column's mask entry; the columns in one list of `feature_groups` share theirs."""
+        """Number each column's mask entry; the columns in one list of `feature_groups` have the same one."""
         if feature_groups is None:
             feature_groups = []
         if isinstance(feature_groups, str | dict) or not isinstance(feature_groups, Iterable):
@@ -313,20 +409,19 @@ class Schema:
 
     def to_state(self) -> dict[str, Any]:
         """Return the schema as data that `json.dumps` accepts."""
-        columns = [
-            {"name": to_json(c.name), "kind": c.kind, "levels": [to_json(v) for v in c.levels], "empty": c.empty}
-            for c in self.columns
-        ]
-        return {"columns": columns, "named": self.named, "owner": self.owner}
+        state = asdict(replace(self, columns=[replace(column, levels=[]) for column in self.columns]))
+        for column, fields in zip(self.columns, state["columns"], strict=True):
+            fields.update(name=to_json(column.name), levels=[to_json(level) for level in column.levels])
+        return state
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Schema":
         """Rebuild the schema that `to_state` described."""
-        columns = [
-            Column(from_json(c["name"]), c["kind"], [from_json(v) for v in c["levels"]], c["empty"])
-            for c in state["columns"]
-        ]
-        return cls(columns, state["named"], state["owner"])
+        columns = [Column(**{"open_ended": len(fields["levels"]) > 100} | fields) for fields in state["columns"]]
+        for column in columns:
+            column.name, column.levels = from_json(column.name), [from_json(level) for level in column.levels]
+            column.spelling = Spelling(**column.spelling) if isinstance(column.spelling, dict) else None
+        return cls(**state | {"columns": columns})
 
     def _check_width(self, width: int) -> None:
         if width != len(self.columns):
@@ -353,20 +448,29 @@ class Schema:
         self._check_width(len(given))
         return frame
 
-    def _read(self, frame: pd.DataFrame) -> np.ndarray:
-        """Read aligned columns: plain numbers as one block, and the rest one by one."""
-        plain_numbers = np.array(
-            [
-                column.kind == "number" and not column.empty and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-                for column, dtype in zip(self.columns, frame.dtypes.tolist(), strict=True)
-            ]
-        )
-        matrix = np.zeros(frame.shape)
-        if plain_numbers.all():
-            matrix[:] = frame.to_numpy(dtype="float64")
-        elif plain_numbers.any():
-            matrix[:, plain_numbers] = frame.iloc[:, plain_numbers].to_numpy(dtype="float64")
-        # A column with an infinity is read again on its own, which reports it.
-        for j in np.flatnonzero(~plain_numbers | np.isinf(matrix).any(axis=0)).tolist():
-            matrix[:, j] = self.columns[j].read(frame.iloc[:, j])
-        return matrix
+    def _read(self, frames: Iterable[pd.DataFrame]) -> Iterator[np.ndarray]:
+        """Read aligned parts of one table, and then warn of any doubts."""
+        unseen: list[Counter[Any]] = [Counter() for _ in self.columns]
+        # Numbers that need no conversion are read as one block, and the other columns one by one.
+        ready = [c.kind == "number" and not c.empty and not (c.spelling and c.spelling.unknown) for c in self.columns]
+        doubts: dict[int, str] = {}
+        n_rows = 0
+        for frame in frames:
+            spellings, n_rows = spellings_of(frame)[1], n_rows + len(frame)
+            block = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]) & ready
+            matrix = np.zeros(frame.shape)
+            if block.all():
+                matrix[:] = frame.to_numpy(dtype="float64")
+            elif block.any():
+                matrix[:, block] = frame.iloc[:, block].to_numpy(dtype="float64")
+            # A column with an infinity is read again on its own, which reports it.
+            for j in np.flatnonzero(~block | np.isinf(matrix).any(axis=0)).tolist():
+                matrix[:, j] = self.columns[j].read(frame.iloc[:, j], spellings.get(frame.columns[j]), unseen[j])
+            for j, column in enumerate(self.columns):
+                theirs = spellings.get(column.name)
+                if (ours := column.spelling) and ours != theirs and not doubts.get(j):
+                    doubts[j] = _doubt_spelling(column, ours, theirs, frame.iloc[:, j])
+            yield matrix
+        for j, column in enumerate(self.columns):
+            if doubt := doubts.get(j) or (unseen[j] and _doubt_levels(column, unseen[j], n_rows)):
+                warnings.warn(f"The column {column.name!r} {doubt}", stacklevel=2)

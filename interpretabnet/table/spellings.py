@@ -6,54 +6,89 @@
 __all__ = []
 
 # %% ../../nbs/library/table/spellings.ipynb #dacc3bf6
+import json
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from .cells import infer_kind
-
-# %% ../../nbs/library/table/spellings.ipynb #2f18e801
-MISSING = ("NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "NULL")
+from .cells import CURE, FEW_LEVELS, Kind, are_few_labels, distinct
 
 # %% ../../nbs/library/table/spellings.ipynb #8bfcdd03
+MISSING = ("NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "NULL")
+
+
 def tidy(cell: str) -> str:
     """Remove the differences between cells that a reader cannot see."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", cell))
+        cell = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", cell)).removeprefix("\ufeff")
     return cell.replace("\0", "").strip()
 
-# %% ../../nbs/library/table/spellings.ipynb #36795307
+# %% ../../nbs/library/table/spellings.ipynb #ea2a3273
 _GROUP_MARKS = {".": "[, ']", ",": "[. ']"}
 _CODE = r"0[0-9]+|[0-9]{16,}"
+_AROUND_DIGITS = re.compile(r"[-+−(]?(\D*?)[-+−]?[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?((?:\D|/\d+)*?[23]?)\)?")
+_SAMPLED_CELLS = 20
 
 
-def _is_number(values: pd.Series, decimal: str) -> pd.Series:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{_GROUP_MARKS[decimal]}[0-9]{{3}})+)"
+def _is_number(text: pd.Series, decimal: str) -> pd.Series:
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" * (decimal == ".")
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{_GROUP_MARKS[decimal]}[0-9]{{3}})+{lakhs})"
     digits = rf"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
-    return values.str.fullmatch(rf"[-+−]?(?:{digits}|[iI]nf|[iI]nfinity)")
+    return text.str.fullmatch(rf"[-+−]?(?:{digits}|[iI]nf|[iI]nfinity)")
 
 
-def _most(fits: pd.Series) -> bool:
-    return bool(2 * fits.sum() > len(fits))
+def _has_currency(text: str) -> bool:
+    return any(unicodedata.category(character) == "Sc" for character in text)
 
 
-def _decimal_mark(columns: dict[str, pd.Series], semicolons: bool) -> str:
+def _find_unit(text: pd.Series) -> list[str]:
+    """What stands before and after the digits in most cells, if that is a unit; otherwise nothing."""
+    sample = text.head(_SAMPLED_CELLS).tolist()
+    found = Counter(match.groups() for match in map(_AROUND_DIGITS.fullmatch, sample) if match)
+    (before, after), count = found.most_common(1)[0] if found else (("", ""), 0)
+    if 2 * count <= len(sample) or not before + after:
+        return []
+    amounts = text.str.contains(r"[0-9][.,'][0-9]").any()
+    leads = not before or _has_currency(before) or (amounts and re.fullmatch(r"\w{1,3}\.? ", before))
+    follows = not after or _has_currency(after) or re.match(r" ?([^\W_]|[%‰°\"'])", after)
+    return (
+        [before.strip(), after.strip()] if leads and follows and (amounts or not re.fullmatch("[A-Z]", after)) else []
+    )
+
+
+def _without_unit(text: pd.Series, unit: list[str]) -> pd.Series:
+    if not unit:
+        return text
+    pattern = re.compile(rf"^([-+−(]?){re.escape(unit[0])} ?(.*?) ?{re.escape(unit[1])}(\)?)$")
+    # Accountants put a loss in brackets.
+    return text.str.replace(pattern, r"\1\2\3", regex=True).str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+
+# %% ../../nbs/library/table/spellings.ipynb #36795307
+def decimal_mark(columns: dict[Any, pd.Series], semicolons: bool = False) -> str:
+    """The decimal mark of these columns of text. `semicolons` between a file's fields speak for a comma."""
     shown: dict[str, str] = {}  # For each mark, a cell that allows no other.
     open_cells: dict[str, str] = {}  # For each mark, a cell in which it could also group thousands.
-    for name, values in columns.items():
-        point, comma = _is_number(values, "."), _is_number(values, ",")
-        if not _most(point | comma):
+    for name, text in columns.items():
+        digits = _without_unit(text, unit := _find_unit(text))
+        point, comma = _is_number(digits, "."), _is_number(digits, ",")
+        if 2 * (point | comma).sum() <= len(text):
             continue
+        price = unit and _has_currency(unit[0]) and not semicolons  # $1,234 is not a dollar and a bit
         for mark, fits, other in ((".", point, comma), (",", comma, point)):
             if fits.sum() > other.sum():
-                shown.setdefault(mark, f"{values[fits & ~other].iloc[0]!r} in the column {name!r}")
-            if len(either := values[fits & other & values.str.contains(mark, regex=False)]):
+                shown.setdefault(mark, f"{text[fits & ~other].iloc[0]!r} in the column {name!r}")
+            if not price and len(either := text[fits & other & digits.str.contains(mark, regex=False)]):
                 open_cells.setdefault(mark, f"{either.iloc[0]!r} in the column {name!r}")
-    remedy = 'Pass decimal="." or decimal=",".'
+    remedy = 'Read the file with decimal="." or decimal=",".'
     if len(shown) == 2:
         raise ValueError(f"The file has two decimal marks: {shown['.']} and {shown[',']}. {remedy}")
     if "." in shown:
@@ -66,116 +101,196 @@ def _decimal_mark(columns: dict[str, pd.Series], semicolons: bool) -> str:
         raise ValueError(f"The mark in {doubt} could be a decimal mark or could group thousands. {remedy}")
     return "," if shown else "."
 
-
-def _numbers(values: pd.Series, decimal: str) -> pd.Series:
-    """The values that are numbers, converted."""
-    text = values[_is_number(values, decimal)].str.replace(_GROUP_MARKS[decimal], "", regex=True)
-    numbers = text.str.replace(",", ".").str.replace("−", "-").astype(object).astype("float64")
-    whole = (numbers.abs() < 2**53) & (numbers == numbers.round())
-    return numbers.astype("int64") if whole.all() else numbers
-
-# %% ../../nbs/library/table/spellings.ipynb #021cf1fa
-_SAMPLED_DATES = 20
-_YEAR_FIRST = r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
+# %% ../../nbs/library/table/spellings.ipynb #749d3133
+_ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
 
 
-def _date_formats(values: pd.Series) -> list[str]:
-    sample = values.head(_SAMPLED_DATES)
-    formats = ["ISO8601"] if sample.str.fullmatch(_YEAR_FIRST).any() else []
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Parsing dates in")
-        for value in sample[sample.str.fullmatch(r".{6,40}") & ~sample.str.fullmatch(_YEAR_FIRST)]:
-            for dayfirst in (False,) if value[:4].isdigit() else (False, True):
-                found = guess_datetime_format(value, dayfirst=dayfirst) or ""
-                if "%d" in found and "%Y" in found and not re.match(r"%Y.%d|%Y%", found):
-                    formats.append(found)
-    return list(dict.fromkeys(formats))
+def _date_formats(cell: str) -> Iterable[str]:
+    if re.fullmatch(_ISO, cell) and not cell.upper().endswith("M"):
+        yield "ISO8601"
+        return
+    # pandas knows neither afternoons nor years of two digits, so it is shown a morning and a full year.
+    cell = re.sub(r"(?i)\d+(:[\d:.]+ ?)[ap]m", r"01\1AM", cell)
+    pairs = [] if re.match(r"\d\.|\d+\.\d\.", cell) else re.finditer(r"(?<![\d:])\d\d(?![\d:])", cell)  # not 1.2.10
+    for text, year in [(cell, "%Y"), *((f"{cell[: at.start()]}20{cell[at.start() :]}", "%y") for at in pairs)]:
+        for dayfirst in (False, True):
+            with warnings.catch_warnings(action="ignore"):
+                found = guess_datetime_format(text, dayfirst=dayfirst) or ""
+            if re.fullmatch("d.Y|.dY|Y.d", "".join(re.findall("%([dmbBY])", found))) and "%Y%" not in found:
+                yield found.replace("%Y", year)
 
 
-def _parse_dates(values: pd.Series, date_format: str) -> pd.Series:
+def _parse_dates(text: pd.Series, date_format: str) -> pd.Series:
     if date_format == "ISO8601":
-        values = values[values.str.fullmatch(_YEAR_FIRST)]
-    return pd.to_datetime(values, format=date_format, errors="coerce", utc=True).dt.tz_localize(None).dropna()
+        text = text[text.str.fullmatch(_ISO)]
+    return pd.to_datetime(text, format=date_format, errors="coerce", utc=True).dt.tz_localize(None).dropna()
 
 
-def _dates(name: str, values: pd.Series, date_format: str | None) -> pd.Series:
-    """The values that are dates, converted."""
-    if date_format and 2 * len(dates := _parse_dates(values, date_format)) > len(values):
-        return dates
-    readings = {spelling: _parse_dates(values, spelling) for spelling in _date_formats(values)}
-    if not readings:
-        return values[:0]
-    best = max(readings, key=lambda spelling: len(readings[spelling]))
-    for spelling, dates in readings.items():
-        if len(values) < 2 * len(dates) == 2 * len(readings[best]) and not dates.equals(readings[best]):
+def _find_date_format(text: pd.Series, given: str, where: str) -> str:
+    if given and 2 * len(_parse_dates(text, given)) > len(text):
+        return given
+    sample = [cell for cell in text.head(_SAMPLED_CELLS) if 6 <= len(cell) <= 40]
+    formats = sorted({found for cell in sample for found in _date_formats(cell)}, key=lambda f: (f[:2] == "%y", f))
+    readings = {found: _parse_dates(text, found) for found in formats}
+    best = max(readings, key=lambda found: len(readings[found]), default="ISO8601")
+    for found, dates in readings.items():
+        rival = len(text) < 2 * len(dates) == 2 * len(readings[best]) and not dates.equals(readings[best])
+        if rival and (found[:2] != "%y" or dates.std() < readings[best].std()):
             raise ValueError(
-                f"The dates in the column {name!r}, such as {values[dates.index[0]]!r}, can be read in two ways. "
-                f'Pass date_format="{best}" or date_format="{spelling}".'
+                f"The dates in the {where}, such as {text[dates.index[0]]!r}, can be read in two ways. "
+                f'Read the file with date_format="{best}" or date_format="{found}".'
             )
-    return readings[best]
+    return best
 
-# %% ../../nbs/library/table/spellings.ipynb #cc765300
+# %% ../../nbs/library/table/spellings.ipynb #8a70eef2
 _DURATION = r"-?[0-9]+ days?|(?:-?[0-9]+ days?,? \+?)?[0-9]+:[0-5][0-9]:[0-5][0-9](?:\.[0-9]+)?"
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=5)  # The caller of read_table.
+@dataclass
+class Spelling:
+    """How a column was written in its file."""
+
+    kind: Kind = "category"
+    missing: list[str] = field(default_factory=list)
+    decimal: str = "."
+    date_format: str = ""
+    unit: list[str] = field(default_factory=list)  # the text before and after each number
+    dotted: bool = False  # whether the numbers are like 1.234, which the other decimal mark also reads
+
+    @cached_property
+    def _markers(self) -> set[str]:
+        return {"", *map(str.lower, self.missing)}
+
+    @cached_property
+    def unknown(self) -> list[Any]:
+        """The numbers or dates that stand for a missing value."""
+        return self.read(pd.Series(self.missing, dtype=str)).tolist() if self.kind in ("number", "date") else []
+
+    def is_missing(self, cell: str) -> bool:
+        """Tell whether a tidy cell stands for a missing value."""
+        if cell.lower() not in self._markers:
+            return False
+        return self.kind != "category" or cell in self.missing or not re.fullmatch("[A-Z][A-Za-z]{1,2}", cell)
+
+    def read(self, text: pd.Series) -> pd.Series:
+        """The tidy cells that have this spelling, converted."""
+        if self.kind == "boolean":
+            return text[text.str.lower().isin(["true", "false"])].str.lower() == "true"
+        if self.kind == "duration":
+            return pd.to_timedelta(text[text.str.fullmatch(_DURATION)])
+        if self.kind == "date":
+            return _parse_dates(text, self.date_format)
+        if self.kind == "category":
+            return text
+        text = _without_unit(text, self.unit)
+        text = text[_is_number(text, self.decimal)].str.replace(_GROUP_MARKS[self.decimal], "", regex=True)
+        numbers = text.str.replace(",", ".").str.replace("−", "-").astype(object).astype("float64")
+        return numbers.astype("int64") if ((numbers.abs() < 2**53) & (numbers % 1 == 0)).all() else numbers
+
+    def convert(self, cells: pd.Series, where: str) -> pd.Series:
+        """A column of any dtype as `read_table` would have given it. A cell that it cannot read stays as it is."""
+        if cells.dtype.kind not in "biufmM":
+            positions, values = distinct(cells, where)
+            text = {i: tidy(value) for i, value in enumerate(values) if isinstance(value, str)}
+            read = text if self.kind == "category" else self.read(pd.Series(text, dtype=str)).to_dict()
+            read = read | {i: np.nan for i, cell in text.items() if self.is_missing(cell)}
+            # With a decimal comma, 1.5 is a sign that 1.234 in the same column may not mean 1234.
+            pointed = [cell for i, cell in text.items() if i not in read and "." in cell]
+            if pointed and self.kind == "number" and self.decimal == ",":
+                raise ValueError(f'The {where} has the cell {pointed[0]!r:.60}, but was trained with decimal=",".')
+            found = pd.Series([*(read.get(i, value) for i, value in enumerate(values)), np.nan], dtype=object)
+            cells = (found.infer_objects() if self.kind == "number" else found).iloc[positions]
+        return cells.mask(cells.isin(self.unknown)) if self.unknown else cells
+
+# %% ../../nbs/library/table/spellings.ipynb #2fd984e8
+class StrayCell(ValueError):
+    """A column of numbers or dates has a cell that is neither."""
 
 
-def _near_twins(labels: pd.Series) -> list[str]:
-    keys = labels.str.normalize("NFKC").str.casefold().str.removesuffix(".")
-    repeated = keys[keys.duplicated()]
-    return labels[keys == repeated.iloc[0]].tolist() if len(repeated) else []
+def _likeliest(text: pd.Series, given: Spelling, where: str) -> tuple[Spelling, pd.Series]:
+    """The spelling that fits most cells, and those cells converted."""
+    for kind in ("boolean", "duration") if len(text) else ():
+        spelling = replace(given, kind=kind)
+        if len(spelling.read(text.head(1))) and len(read := spelling.read(text)) == len(text):
+            return spelling, read
+    spelling = replace(given, kind="number", unit=_find_unit(text))
+    digits = _without_unit(text, spelling.unit)
+    read = spelling.read(text[digits != text] if spelling.unit else text)
+    if 2 * len(read) > len(text) and not text.str.fullmatch(_CODE).any():
+        dotted = digits.str.contains(".", regex=False).any() and digits.str.fullmatch(r"-?\d+(\.\d{3})?").all()
+        return replace(spelling, dotted=bool(dotted)), read
+    spelling = replace(given, kind="date", date_format=_find_date_format(text, given.date_format, where))
+    return spelling, spelling.read(text)
 
 
-def _convert(name: str, values: pd.Series, decimal: str, date_format: str | None) -> pd.Series:
-    """What each of a column's distinct values stands for."""
-    if values.empty:
-        return values.astype("float64")
-    if values.str.lower().isin(["true", "false"]).all():
-        return values.str.lower() == "true"
-    if values.str.fullmatch(_DURATION).all():
-        return pd.to_timedelta(values)
-    read = values[:0] if values.str.fullmatch(_CODE).any() else _numbers(values, decimal)
-    if 2 * len(read) <= len(values):
-        read = _dates(name, values, date_format)
-    if len(read) == len(values):
-        return read
-    # Respelling the readable cells leaves the stray one as the cell to be named.
-    respelled = read.map(str).reindex(values.index).fillna(values) if 2 * len(read) > len(values) else values
-    try:
-        infer_kind(respelled.tolist(), f"column {name!r}")
-    except ValueError as error:
-        _warn(f"{error} The column is left as text; missing, decimal and date_format tell read_table how to read it.")
-        return respelled
-    if twins := _near_twins(values):
-        _warn(
-            f"The column {name!r} has the labels {twins!r:.200}, which are kept apart. If they are one, respell them."
+def find_spelling(text: pd.Series, n_rows: int, given: Spelling, where: str) -> tuple[Spelling, str]:
+    """The spelling of a column's distinct tidy cells, and a warning or "". `given` has what is known already."""
+    spelling, read = _likeliest(text, given, where)
+    if len(read) == len(text):
+        return spelling if len(text) else given, ""
+    strays, mostly = text.drop(read.index), 2 * len(read) > len(text)
+    advice = f"It stays text, of {len(text):,} categories. If that is right, list it in categorical_features."
+    if len(text) <= FEW_LEVELS and are_few_labels([*read, *strays]):
+        return given, ""
+    if mostly:
+        complaint = (
+            f"The {where} looks like {spelling.kind}s, but the cell {strays.iloc[0]!r:.60} cannot be read as one."
         )
-    return values
+        # Too many strays are no slips: they are codes, such as ticket numbers with and without letters.
+        if len(strays) <= max(FEW_LEVELS, len(text) / 10) and not re.search(r"\w", "".join(spelling.unit)):
+            raise StrayCell(f"{complaint} {CURE}")
+        if spelling.unit:
+            return given, f"{complaint} {CURE} {advice}"
+    numeric = text[text.str.contains(r"(?:^|[^\w-])[0-9]|[0-9][.,][0-9]")]
+    if len(text) > max(FEW_LEVELS, n_rows / 2) and len(numeric) > 0.8 * len(text) and not text.str.isdigit().all():
+        return given, (
+            f"The {where} holds numbers in text that seldom repeats, such as {numeric.iloc[0]!r:.60}. {advice} "
+            "If not, convert or drop it, or read the file with date_format, decimal or missing."
+        )
+    return given, ""
 
-# %% ../../nbs/library/table/spellings.ipynb #da4c7e43
+# %% ../../nbs/library/table/spellings.ipynb #d2d622c9
+def _near_twins(labels: pd.Series, where: str) -> str:
+    keys = labels.str.normalize("NFKC").str.casefold().str.removesuffix(".")
+    twins = labels[keys.isin(keys[keys.duplicated()].head(1))].tolist()
+    return f"The {where} has the labels {twins!r:.200}, which are kept apart. If they are one, respell them." * bool(
+        twins
+    )
+
+
 def read_spellings(
-    text: pd.DataFrame,
-    *,
-    decimal: str | None = None,
-    date_format: str | None = None,
-    missing: Iterable[str] = MISSING,
-    semicolons: bool = False,
-) -> pd.DataFrame:
-    """Convert a table of tidy text cells, column by column.
-
-    `semicolons` says that the file's fields were separated so, as they are where the decimal mark is a comma. The
-    other arguments are those of `read_table`.
-    """
-    blanks = {"", *(tidy(str(marker)).lower() for marker in missing)}
-    positions, columns = {}, {}
+    text: pd.DataFrame, options: dict[str, Any], semicolons: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """Convert a table of tidy text cells, given the `options` of `read_table`. Return it and any warnings."""
+    markers = [tidy(str(marker)) for marker in options.get("missing", MISSING)]
+    blank, positions, cells, known = Spelling("number", markers), {}, {}, {}
     for name in text.columns:
-        positions[name], distinct = pd.factorize(text[name])
-        values = pd.Series(distinct, dtype=str)
-        columns[name] = values[~values.str.lower().isin(blanks)]
-    decimal = decimal or _decimal_mark(columns, semicolons)
-    table = {}
-    for name, values in columns.items():
-        table[name] = _convert(name, values, decimal, date_format).reindex(positions[name]).reset_index(drop=True)
-    return pd.DataFrame(table)
+        positions[name], values = pd.factorize(text[name])
+        cells[name] = pd.Series(values, dtype=str)
+        known[name] = cells[name][[not blank.is_missing(cell) for cell in values.tolist()]]
+    decimal = options.get("decimal") or decimal_mark(known, semicolons)
+    given, table, spellings, notes = Spelling("category", markers, decimal, options.get("date_format", "")), {}, {}, []
+    for name, values in known.items():
+        n_rows = np.isin(positions[name], values.index).sum()
+        try:
+            spelling, note = find_spelling(values, n_rows, given, f"column {name!r}")
+        except StrayCell as error:
+            spelling, note = given, f"{error} The column is left as text."
+        if spelling.kind == "category":
+            values = cells[name][[not given.is_missing(cell) for cell in cells[name].tolist()]]
+            note = note or _near_twins(values, f"column {name!r}")
+        read = spelling.read(values) if len(values) else values.astype("float64")
+        table[name] = read[~read.isin(spelling.unknown)].reindex(positions[name]).reset_index(drop=True)
+        spellings[name] = asdict(spelling)
+        notes += [note] if note else []
+    frame = pd.DataFrame(table)
+    frame.attrs["read_table"] = json.dumps(
+        {"options": options | {"missing": markers}, "columns": spellings}, default=int
+    )
+    return frame, notes
+
+
+def spellings_of(frame: pd.DataFrame) -> tuple[dict[str, Any], dict[Any, Spelling]]:
+    """The options that a table was read with and its columns' spellings. Both are empty if it is not from a file."""
+    record = json.loads(frame.attrs.get("read_table", '{"options": {}, "columns": {}}'))
+    return record["options"], {name: Spelling(**fields) for name, fields in record["columns"].items()}

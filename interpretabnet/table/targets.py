@@ -16,7 +16,7 @@ from scipy import sparse
 
 from .cells import distinct, read_cell, read_numbers, sort_levels
 from .schema import from_polars, is_polars
-from .values import from_json, plain, to_json
+from .values import from_json, python_value, to_json
 
 # %% ../../nbs/library/table/targets.ipynb #ab29d3d7
 MAX_CLASSES = 1_000  # for each target
@@ -41,26 +41,28 @@ def _split(y: Any) -> tuple[list[Any], list[Hashable] | None]:
     if y.ndim not in (1, 2) or 0 in y.shape:
         raise ValueError(f"y must hold one value or one row of values for each row of X, but has shape {y.shape}.")
     if isinstance(y, pd.Series):
-        return [y], None if y.name in (None, "") else [plain(y.name)]
+        return [y], None if y.name in (None, "") else [python_value(y.name)]
     if isinstance(y, pd.DataFrame):
-        return [cells for _, cells in y.items()], [plain(name) for name in y.columns.tolist()]
+        return [cells for _, cells in y.items()], [python_value(name) for name in y.columns.tolist()]
     return list(y.reshape(len(y), -1).T), None
 
 
-def _where(names: list[Hashable] | None, j: int, count: int) -> str:
-    return f"target {names[j]!r}" if names else "target y" if count == 1 else f"column {j} of the target y"
+def _where(names: list[Hashable] | None, j: int, count: int, name: str = "y") -> str:
+    if names:
+        return f"target {names[j]!r}" + f" in {name}" * (name != "y")
+    return f"target {name}" if count == 1 else f"column {j} of the target {name}"
 
 
-def _split_like(y: Any, names: list[Hashable] | None, count: int) -> list[Any]:
-    """The columns of `y` in training order."""
+def _split_like(y: Any, names: list[Hashable] | None, count: int, name: str) -> list[tuple[Any, str]]:
+    """The columns of `y` in training order, and what an error calls each. It calls `y` itself `name`."""
     columns, given = _split(y)
     if len(columns) != count:
-        raise ValueError(f"y has {len(columns)} target column(s), but the model was fitted on {count}.")
-    if count == 1 or not names or not given or given == names:
-        return columns
-    if set(given) != set(names):
-        raise ValueError(f"y has the columns {given}, but the model was fitted on {names}.")
-    return [columns[given.index(name)] for name in names]
+        raise ValueError(f"{name} has {len(columns)} target column(s), but the model was fitted on {count}.")
+    if count > 1 and names and given and given != names:
+        if set(given) != set(names):
+            raise ValueError(f"{name} has the columns {given}, but the model was fitted on {names}.")
+        columns = [columns[given.index(each)] for each in names]
+    return [(column, _where(names, j, count, name)) for j, column in enumerate(columns)]
 
 
 def _refuse_missing(missing: np.ndarray, where: str) -> None:
@@ -110,8 +112,8 @@ def _class_weights(classes: np.ndarray, codes: np.ndarray, class_weight: Any) ->
         return len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))
     if not isinstance(class_weight, Mapping):
         raise ValueError(f"class_weight must be None, 'balanced' or a dict of label: weight, not {class_weight!r}.")
-    labels = [plain(label) for label in classes]
-    given = {plain(label): weight for label, weight in class_weight.items()}
+    labels = [python_value(label) for label in classes]
+    given = {python_value(label): weight for label, weight in class_weight.items()}
     unknown = [label for label in given if label not in labels]
     # A fold may lack a class; an unknown label is a slip only if some class is left without a weight.
     if unknown and any(label not in given for label in labels):
@@ -153,17 +155,16 @@ class ClassTargets:
         found = [_classes_of(column, _where(names, j, count)) for j, column in enumerate(columns)]
         return cls(found, count == 1, names)
 
-    def encode(self, y: Any, strict: bool = True) -> np.ndarray:
+    def encode(self, y: Any, strict: bool = True, name: str = "y") -> np.ndarray:
         """Return each label's position among its target's classes, as float32 `[rows, targets]`.
 
-        An unknown label is refused or, unless `strict`, becomes -1.
+        An unknown label is refused or, unless `strict`, becomes -1. An error calls the argument `name`.
         """
         codes = []
-        for j, column in enumerate(_split_like(y, self.names, len(self.classes))):
-            where = _where(self.names, j, len(self.classes))
+        for j, (column, where) in enumerate(_split_like(y, self.names, len(self.classes), name)):
             positions, labels = distinct(pd.Series(column), where)
             _refuse_missing(positions < 0, where)
-            code_of = {plain(label): code for code, label in enumerate(self.classes[j])}
+            code_of = {python_value(label): code for code, label in enumerate(self.classes[j])}
             for label in labels:
                 if strict and label not in code_of:
                     raise ValueError(
@@ -179,7 +180,7 @@ class ClassTargets:
             return self.classes[0][codes[:, 0]]
         classes = self.classes
         if len({labels.dtype.kind for labels in classes}) > 1:
-            classes = [np.fromiter(map(plain, labels), dtype=object) for labels in classes]
+            classes = [np.fromiter(map(python_value, labels), dtype=object) for labels in classes]
         return np.stack([labels[column] for labels, column in zip(classes, codes.T, strict=True)], axis=1)
 
     def matches(self, y: Any, predicted: np.ndarray) -> np.ndarray:
@@ -221,10 +222,9 @@ class ClassTargets:
         return cls(classes, state["flat"], _map_names(from_json, state["names"]))
 
 # %% ../../nbs/library/table/targets.ipynb #4855f4f7
-def _numbers_of(columns: list[Any], names: list[Hashable] | None) -> np.ndarray:
+def _numbers_of(columns: list[tuple[Any, str]]) -> np.ndarray:
     numbers = []
-    for j, column in enumerate(columns):
-        where = _where(names, j, len(columns))
+    for column, where in columns:
         numbers.append(read_numbers(pd.Series(column), "number", where))
         _refuse_missing(np.isnan(numbers[-1]), where)
     return np.stack(numbers, axis=1)
@@ -257,7 +257,7 @@ class NumberTargets:
     def fit(cls, y: Any) -> "NumberTargets":
         """Measure each column of `y`."""
         columns, names = _split(y)
-        values = _numbers_of(columns, names)
+        values = _numbers_of(_split_like(y, names, len(columns), "y"))
         low, high = values.min(axis=0), values.max(axis=0)
         exponent = np.frexp(np.maximum(-low, high))[1]
         small = np.ldexp(values, -exponent)
@@ -265,9 +265,9 @@ class NumberTargets:
         constant = (low == high) | (scale == 0)
         return cls(np.where(constant, low, center), np.where(constant, 1.0, scale), low, high, len(columns) == 1, names)
 
-    def encode(self, y: Any) -> np.ndarray:
-        """Standardise `y`, as float32 `[rows, targets]`."""
-        values = _numbers_of(_split_like(y, self.names, len(self.center)), self.names)
+    def encode(self, y: Any, name: str = "y") -> np.ndarray:
+        """Standardise `y`, as float32 `[rows, targets]`. An error calls the argument `name`."""
+        values = _numbers_of(_split_like(y, self.names, len(self.center), name))
         return ((values / 2 - self.center / 2) / self.scale * 2).astype("float32")  # halves cannot overflow
 
     def decode(self, array: np.ndarray) -> np.ndarray:

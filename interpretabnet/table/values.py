@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 # %% ../../nbs/library/table/values.ipynb #d25b3b76
-def plain(value: Any) -> Any:
+def python_value(value: Any) -> Any:
     """Return the Python or pandas equivalent of a NumPy scalar, and any other value unchanged."""
     if isinstance(value, np.datetime64):
         return pd.Timestamp(value)
@@ -25,10 +25,13 @@ def plain(value: Any) -> Any:
         return pd.Timedelta(value)
     return value.item() if isinstance(value, np.generic) else value
 
+
+plain = python_value
+
 # %% ../../nbs/library/table/values.ipynb #5487d815
 def to_json(value: Any) -> Any:
     """Write one label in a form that `json.dumps` accepts and `from_json` reverses."""
-    value = plain(value)
+    value = python_value(value)
     match value:
         case float() if not math.isfinite(value):
             return ["float", repr(value)]
