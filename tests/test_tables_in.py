@@ -45,7 +45,7 @@ def test_every_kind_of_column_is_learned_from(kind):
     frame = pd.DataFrame({"signal": COLUMNS[kind], "noise": X["c"], "constant": 7, "empty": None, "word": "same"})
     fitted = classifier().fit(frame, positive)
     assert fitted.score(frame, positive) > 0.85
-    importance = fitted.exusual(frame).importance
+    importance = fitted.explain(frame).importance
     assert importance.columns.equals(frame.columns) and np.allclose(importance.sum(axis=1), 1)
 
 
@@ -70,7 +70,7 @@ def test_nothing_to_learn_gives_the_base_rate():
 def test_polars_and_lists_give_the_model_that_pandas_gives(model):
     frame = pl.from_pandas(X)
     assert same(classifier().fit(frame, pl.Series(label)), model, frame)
-    assert list(model.exusual(frame).importance) == list(X)
+    assert list(model.explain(frame).importance) == list(X)
     assert same(classifier().fit(X.to_numpy().tolist(), label.tolist()), model, X.to_numpy())
 
 
@@ -85,14 +85,14 @@ def test_sparse_gives_the_model_that_dense_gives(form):
 def test_columns_in_another_order(model):
     turned = X.iloc[::-1, ::-1].set_axis([f"row {i}" for i in range(200)])
     assert np.array_equal(model.predict_proba(turned), model.predict_proba(X)[::-1])
-    importance = model.exusual(turned).importance
+    importance = model.explain(turned).importance
     assert importance.index.equals(turned.index) and importance.columns.equals(turned.columns)
-    assert np.array_equal(importance, model.exusual(X).importance.iloc[::-1, ::-1])
+    assert np.array_equal(importance, model.explain(X).importance.iloc[::-1, ::-1])
 
 
 def test_a_row_does_not_depend_on_its_neighbours(model):
     crowd = pd.concat([X.assign(a=1e9, kind=None), X])
-    for method in (model.predict_proba, model.embed, lambda rows: model.exusual(rows).importance.to_numpy()):
+    for method in (model.predict_proba, model.embed, lambda rows: model.explain(rows).importance.to_numpy()):
         assert np.allclose(method(X[7:8]), method(crowd)[207:208], atol=1e-6, rtol=0)
 
 
@@ -141,9 +141,9 @@ def test_several_class_targets():
 
 @pytest.mark.parametrize("scale", [1e-100, 1e100])
 def test_the_scale_of_a_target_does_not_matter(scale):
-    usual, scaled = (regressor(scoring="neg_mean_squared_error").fit(X, y) for y in (value, scale * (value + 1000)))
-    assert usual.score(X, value) > 0.8 and usual.predict(X).shape == (200,)
-    assert np.allclose(scaled.predict(X) / scale - 1000, usual.predict(X), atol=0.02)
+    unscaled, scaled = (regressor(scoring="neg_mean_squared_error").fit(X, y) for y in (value, scale * (value + 1000)))
+    assert unscaled.score(X, value) > 0.8 and unscaled.predict(X).shape == (200,)
+    assert np.allclose(scaled.predict(X) / scale - 1000, unscaled.predict(X), atol=0.02)
 
 
 def test_several_numeric_targets():

@@ -211,9 +211,8 @@ def _fit_column(name: Hashable, cells: pd.Series, declared: bool, spelling: Spel
             kind, spelling = found.kind, spelling if found.kind == "category" else found
         if kind == "category":
             levels = sort_levels(values if categorical else _whole_codes(values, where))
-            return Column(
-                name, kind, levels, spelling=spelling, open_ended=bool(5 * (counts == 1).sum() > counts.sum())
-            )
+            open_ended = bool(5 * (counts == 1).sum() > counts.sum())
+            return Column(name, kind, levels, spelling=spelling, open_ended=open_ended)
     column = Column(name, kind or "number", spelling=spelling)
     return Column(name, "number", empty=True) if kind is None or np.isnan(column.read(cells)).all() else column
 
@@ -421,7 +420,7 @@ class Schema:
         for column in columns:
             column.name, column.levels = from_json(column.name), [from_json(level) for level in column.levels]
             column.spelling = Spelling(**column.spelling) if isinstance(column.spelling, dict) else None
-        return cls(**state | {"columns": columns})
+        return cls(columns, state["named"], state["owner"], state.get("options", {}))
 
     def _check_width(self, width: int) -> None:
         if width != len(self.columns):

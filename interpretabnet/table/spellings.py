@@ -164,7 +164,8 @@ class Spelling:
     @cached_property
     def unknown(self) -> list[Any]:
         """The numbers or dates that stand for a missing value."""
-        return self.read(pd.Series(self.missing, dtype=str)).tolist() if self.kind in ("number", "date") else []
+        markers = [marker for marker in self.missing if marker not in MISSING and self.kind in ("number", "date")]
+        return self.read(pd.Series(markers, dtype=str)).tolist() if markers else []
 
     def is_missing(self, cell: str) -> bool:
         """Tell whether a tidy cell stands for a missing value."""
@@ -192,7 +193,7 @@ class Spelling:
         if cells.dtype.kind not in "biufmM":
             positions, values = distinct(cells, where)
             text = {i: tidy(value) for i, value in enumerate(values) if isinstance(value, str)}
-            read = text if self.kind == "category" else self.read(pd.Series(text, dtype=str)).to_dict()
+            read: dict[Any, Any] = text if self.kind == "category" else self.read(pd.Series(text, dtype=str)).to_dict()
             read = read | {i: np.nan for i, cell in text.items() if self.is_missing(cell)}
             # With a decimal comma, 1.5 is a sign that 1.234 in the same column may not mean 1234.
             pointed = [cell for i, cell in text.items() if i not in read and "." in cell]
@@ -265,9 +266,9 @@ def read_spellings(
     markers = [tidy(str(marker)) for marker in options.get("missing", MISSING)]
     blank, positions, cells, known = Spelling("number", markers), {}, {}, {}
     for name in text.columns:
-        positions[name], values = pd.factorize(text[name])
-        cells[name] = pd.Series(values, dtype=str)
-        known[name] = cells[name][[not blank.is_missing(cell) for cell in values.tolist()]]
+        positions[name], uniques = pd.factorize(text[name])
+        cells[name] = pd.Series(uniques, dtype=str)
+        known[name] = cells[name][[not blank.is_missing(cell) for cell in uniques.tolist()]]
     decimal = options.get("decimal") or decimal_mark(known, semicolons)
     given, table, spellings, notes = Spelling("category", markers, decimal, options.get("date_format", "")), {}, {}, []
     for name, values in known.items():
