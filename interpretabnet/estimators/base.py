@@ -30,8 +30,9 @@ from ..formats.onnx import to_onnx
 from ..formats.packing import Pretrained
 from ..formats.saving import write_model
 from ..kernels.backend import set_backend
-from ..nn.importance import Attribution, attribute
+from ..nn.importance import Attribution
 from ..nn.members import from_tiles, to_tiles, whole_tiles
+from ..nn.monotone import attribute_all
 from ..nn.network import Network
 from ..table.encoding import Encoding
 from ..table.readout import Targets, average_members, count_classes, predictions
@@ -142,7 +143,7 @@ class _Explaining(_Predicting):
         return [frame[given] for frame in frames] if reordered else frames
 
     def _attribute(self, network: Network, cells: Tensor) -> Attribution:
-        return attribute(network, cells, self.importance, count_classes(self.targets_))
+        return attribute_all(network, cells, self.importance, count_classes(self.targets_))
 
     def explain(self, X: Any) -> Explanation:
         "Each row's importances and the masks behind them, with the index and in the columns of `X`."

@@ -13,10 +13,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from interpretabnet.estimators.constraints import read_special
 from interpretabnet.estimators.parameters import Parameters
 from interpretabnet.formats.packing import steady_repr
 from interpretabnet.nn.encoder import Architecture
 from interpretabnet.nn.members import whole_tiles
+from interpretabnet.nn.monotone import MonotoneNetwork
 from interpretabnet.nn.network import Network
 from interpretabnet.table.encoding import Encoding, Floats, level_means, unseen_means
 from interpretabnet.table.schema import Schema, as_frame
@@ -50,7 +52,8 @@ def fit_encoding(
                 count += np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(count))
     # With bins to tell large numbers apart, the value can be squeezed hard; without, only wild cells are.
     limit, min_count = 3 if model.n_bins else 100, MIN_COUNT if model.target_encoding else 2
-    return Encoding.fit(np.concatenate(sample), counts, n_bins=model.n_bins, limit=limit, min_count=min_count)
+    numbers, special = np.concatenate(sample), read_special(model.special_values, schema)
+    return Encoding.fit(numbers, counts, n_bins=model.n_bins, limit=limit, min_count=min_count, special=special)
 
 
 def read_cells(schema: Schema, encoding: Encoding, tables: list[Any]) -> tuple[NDArray[np.float32], Floats]:
@@ -83,6 +86,7 @@ MAX_WEIGHTS = 500_000_000
 def check_shape(shape: Architecture, entries: list[int], network: Network, owner: str) -> None:
     "Refuse parameters that describe another network than the one that training goes on from."
     pairs = {name: (value, getattr(network.shape, name)) for name, value in vars(shape).items()}
+    pairs["monotonic_cst"] = pairs.pop("directions")
     for name, (wanted, found) in (pairs | {"feature_groups": (entries, network.groups.tolist())}).items():
         if not (steady_repr(wanted) == steady_repr(found) or np.array_equal(wanted, found)):
             raise ValueError(f"{name} is {wanted!r}, but {owner} has {found!r}. They must be the same.")
@@ -98,4 +102,5 @@ def build_network(shape: Architecture, n_levels: list[int], entries: list[int], 
             f"The network would have about {shape.n_members * rough:,} weights and the limit is {MAX_WEIGHTS:,}. "
             "Lower n_members, n_d, n_a or embedding_dim."
         )
-    return Network(shape, n_levels, n_outputs, entries, torch.Generator().manual_seed(seed)).float()
+    kind = MonotoneNetwork if shape.directions else Network
+    return kind(shape, n_levels, n_outputs, entries, torch.Generator().manual_seed(seed)).float()

@@ -88,6 +88,12 @@ class _Columns:
         Columns to treat as categories, such as integer codes. Text and category columns always are.
     feature_groups : list of lists of columns, optional
         Columns that share one mask entry, and with it their importance, equally.
+    monotonic_cst : dict by column, or list with an entry for each column, optional
+        1 guarantees that the prediction never falls when the column grows, -1 that it never rises, and 0 leaves it
+        free. For two classes, the prediction is the probability of the second of `classes_`.
+    special_values : list of numbers, or dict of such lists by column, optional
+        Codes that are not quantities, such as -7 for "never late". Each is a level of its own, outside the
+        column's curve, its direction and its typical value.
     """
 
     embedding_dim: int = 4
@@ -95,6 +101,8 @@ class _Columns:
     target_encoding: bool = True
     categorical_features: Any = None
     feature_groups: Any = None
+    monotonic_cst: Any = None
+    special_values: Any = None
 
 # %% ../../nbs/library/estimators/parameters.ipynb #a1ede157
 @dataclass(eq=False, kw_only=True, repr=False)

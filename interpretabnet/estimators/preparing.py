@@ -7,7 +7,7 @@ __all__ = []
 
 # %% ../../nbs/library/estimators/preparing.ipynb #9fb56e86
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ import torch
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
+from .constraints import read_directions, read_special
 from .defaults import pick, resolve_auto
 from interpretabnet.estimators.inputs import (
     build_network,
@@ -183,7 +184,13 @@ def _pretraining_config(model: Parameters, n_rows: int, n_columns: int) -> Train
 def _starting_network(
     settings: Any, schema: Schema, encoding: Encoding, targets: Targets | None, seed: int, earlier: Earlier | None
 ) -> Network:
-    shape, entries = pick(Architecture, settings), schema.groups(settings.feature_groups)
+    entries, special = schema.groups(settings.feature_groups), read_special(settings.special_values, schema)
+    if {j: list(own) for j, own in special.items()} != {j: list(own) for j, own in encoding.special.items()}:
+        raise ValueError("special_values must be the same as in the model or the encoder that training goes on from.")
+    directions = read_directions(settings.monotonic_cst, schema, entries, targets)
+    shape = replace(
+        pick(Architecture, settings), directions=directions, n_special=max(map(len, [(), *special.values()]))
+    )
     if earlier:
         check_shape(shape, entries, earlier.network, "the fitted model")
         return earlier.network

@@ -23,7 +23,7 @@ from torch import Tensor, fx, nn
 
 from .archives import replacing
 from ..kernels.backend import set_backend
-from ..nn.importance import attribute
+from ..nn.monotone import attribute_all
 from ..nn.network import Network
 from ..table.encoding import Encoding
 from ..table.readout import Targets, average_members, count_classes, count_outputs
@@ -107,6 +107,10 @@ class _Cells(nn.Module):
         self.center, self.scale = torch.tensor(encoding.center), torch.tensor(encoding.scale)
         self.lows, self.widths, self.starts = map(torch.from_numpy, (lows, widths, starts))
         self.levels, self.limit = torch.from_numpy(np.concatenate(levels)).float(), encoding.limit
+        special = np.full((len(empty), max(map(len, [(), *encoding.special.values()]))), np.nan)
+        for j, own in encoding.special.items():
+            special[j, : len(own)] = own
+        self.special, self.first_special = torch.from_numpy(special), encoding.first_special
         self.numeric, self.empty = self.starts == 0, torch.tensor(empty)
 
     def forward(self, table: Tensor) -> Tensor:
@@ -115,6 +119,8 @@ class _Cells(nn.Module):
         z = ((x - self.center) / self.scale).float().clamp(-1e15, 1e15)
         position = 1 + ((x[..., None] - self.lows) / self.widths).clamp(0, 1).sum(-1).float()
         numbers = torch.stack([z / (1 + (z / self.limit).square()).sqrt(), position], dim=1)
+        for place, code in enumerate(self.special.T, self.first_special):
+            numbers = torch.where(((x == code) | (x == code.float()))[:, None], z.new_tensor([[0], [place]]), numbers)
         codes = torch.where(self.numeric, torch.zeros_like(x), x).long() + self.starts
         return numbers * (self.numeric & ~missing)[:, None] + self.levels[codes].transpose(1, 2)
 
@@ -165,7 +171,7 @@ def _trace(optimizer: Any, model: FittedModel) -> Any:
     def answer(table: Tensor) -> list[Tensor]:
         cells = encode(table)[None, None]
         means = average_members(network(cells)[0], targets)[0].T
-        importance = attribute(network, cells, model.importance, count_classes(targets)).importance[0].T
+        importance = attribute_all(network, cells, model.importance, count_classes(targets)).importance[0].T
         if isinstance(targets, ClassTargets):
             parts = means.split(count_outputs(targets), 1)
             return [*(out for own in parts for out in (own.argmax(1), own)), importance]

@@ -21,6 +21,7 @@ from ..nn.embeddings import ColumnEmbeddings
 from ..nn.encoder import Encoder
 from ..nn.feature_transformer import FeatureTransformers
 from ..nn.members import Module
+from ..nn.monotone import RisingEmbeddings
 
 # %% ../../nbs/library/kernels/backend.ipynb #267373f9
 def _fits_kernel(x: Tensor) -> bool:
@@ -77,11 +78,15 @@ class _Embeddings(ColumnEmbeddings):
         return super().forward(cells)
 
 # %% ../../nbs/library/kernels/backend.ipynb #d67863f6
+class _Rising(RisingEmbeddings, _Embeddings):
+    pass
+
+
 def set_backend(module: Module, backend: str) -> Module:
     """Make the blocks in `module` use the CPU kernels ("auto") or only PyTorch ("torch"), and return `module`."""
     if backend not in ("auto", "torch"):
         raise ValueError(f'backend must be "auto" or "torch", not {backend!r}.')
-    fused: list[type[nn.Module]] = [_Transformers, _Encoder, _Attention, _Activation, _Embeddings]
+    fused: list[type[nn.Module]] = [_Transformers, _Encoder, _Attention, _Activation, _Embeddings, _Rising]
     swaps = dict((kind.__bases__[0], kind) if backend == "auto" else (kind, kind.__bases__[0]) for kind in fused)
     for block in module.modules():
         block.__class__ = swaps.get(type(block), type(block))

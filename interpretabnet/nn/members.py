@@ -43,6 +43,7 @@ class Architecture:
     embedding_dim: int = 1
     n_bins: int = 0
     n_special: int = 0
+    directions: Sequence[int] = ()
 
 # %% ../../nbs/01_ensembles.ipynb #4218e74a
 def glorot(*shape: int, generator: Generator | None = None) -> nn.Parameter:

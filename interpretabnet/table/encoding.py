@@ -7,7 +7,7 @@ __all__ = []
 
 # %% ../../nbs/library/table/encoding.ipynb #b5f686ca
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,12 @@ def unseen_means(codes: NDArray[np.intp], target: Floats, n_levels: int, folds: 
         values[own] = level_means(codes[~own], target[~own], n_levels)[codes[own]]
     return values
 
+# %% ../../nbs/library/table/encoding.ipynb #062be585
+def is_special(column: Floats, codes: Floats) -> NDArray[np.bool_]:
+    "Which cell is which code, as [rows, codes]. A code such as 99.9 also matches its 32-bit form."
+    with np.errstate(over="ignore"):
+        return (column[:, None] == codes) | (column[:, None] == codes.astype(np.float32))
+
 # %% ../../nbs/library/table/encoding.ipynb #04ae3fda
 @dataclass(eq=False)
 class Encoding:
@@ -67,6 +73,8 @@ class Encoding:
         For each numeric column, the numbers at positions 1, 2, ...
     positions, values : dict
         For each category column, those of every level's code, followed by those of an unknown level.
+    special : dict
+        For some numeric columns, the codes that are not quantities. Their positions start at `first_special`.
     """
 
     center: Floats
@@ -75,20 +83,32 @@ class Encoding:
     edges: dict[int, Floats]
     positions: dict[int, Floats]
     values: dict[int, Floats]
+    special: dict[int, Floats] = field(default_factory=dict)
+    first_special: int = 0
 
     @classmethod
     def fit(
-        cls, sample: Floats, counts: Sequence[NDArray[np.intp]], *, n_bins: int, limit: float, min_count: int
+        cls,
+        sample: Floats,
+        counts: Sequence[NDArray[np.intp]],
+        *,
+        n_bins: int,
+        limit: float,
+        min_count: int,
+        special: dict[int, Floats] | None = None,
     ) -> "Encoding":
         "Measure the numbers in `sample` [rows, columns]. `counts` has each column's rows per level, if it has levels."
-        encoding = cls(np.zeros(len(counts)), np.full(len(counts), np.inf), limit, {}, {}, {})
+        encoding = cls(
+            np.zeros(len(counts)), np.full(len(counts), np.inf), limit, {}, {}, {}, special or {}, n_bins + 2
+        )
         for j, (column, count) in enumerate(zip(sample.T, counts, strict=True)):
             if len(count):
                 common, encoding.center[j] = count >= min_count, np.argmax(count)
                 encoding.positions[j] = np.append(common * common.cumsum(), 0.0)
                 encoding.values[j] = np.zeros(len(count) + 1)
             else:
-                known = np.zeros(1) if np.isnan(column).all() else column[~np.isnan(column)]
+                known = column[~np.isnan(column) & ~is_special(column, encoding.special.get(j, np.zeros(0))).any(1)]
+                known = known if len(known) else np.zeros(1)
                 encoding.center[j], encoding.scale[j] = center_and_scale(known)
                 encoding.edges[j] = bin_edges(known, n_bins)
         return encoding
@@ -109,6 +129,9 @@ class Encoding:
                 cells[:, 1, j] = np.interp(table[:, j], edges, np.arange(1.0, len(edges) + 1)).clip(1, len(edges))
         if missing.any():
             np.copyto(cells, 0, where=missing[:, None])
+        for j, special in self.special.items():
+            rows, which = np.nonzero(is_special(table[:, j], special))
+            cells[rows, 0, j], cells[rows, 1, j] = 0, self.first_special + which
         for j, positions in self.positions.items():
             codes = np.where(missing[:, j], -1, table[:, j]).astype(np.intp)
             cells[:, 0, j], cells[:, 1, j] = self.values[j][codes], positions[codes]
