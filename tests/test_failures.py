@@ -47,7 +47,7 @@ def before_encoding():
         ({"X_val": X}, "X_val and y_val must be given together"),
         ({"y_val": label}, "X_val and y_val must be given together"),
         ({"X_val": X[:9], "y_val": label}, "X_val has 9 rows but y_val has 200"),
-        ({"X_val": X[:1], "y_val": ["maybe"]}, "'maybe', which is not among the classes"),
+        ({"X_val": X[:1], "y_val": ["maybe"]}, "y_val.*'maybe', which is not among the classes"),
         ({"groups": [1, 2]}, "groups needs one label for each of the 200 rows"),
         ({"groups": ["all"] * 200}, "one group"),
         ({"X_val": X.drop(columns="b"), "y_val": label}, "(?s)X_val.*missing:\n- b"),

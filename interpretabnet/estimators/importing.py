@@ -28,7 +28,7 @@ from ..table.encoding import Encoding, Floats
 from ..table.readout import Targets, count_outputs
 from ..table.schema import Column, Schema, as_frame
 from ..table.targets import ClassTargets, NumberTargets
-from ..table.values import plain
+from ..table.values import python_value
 from ..train.devices import usual_modes
 
 # %% ../../nbs/library/estimators/importing.ipynb #d0058790
@@ -181,7 +181,7 @@ def from_pytorch_tabnet(path: str | os.PathLike[str], X: Any = None) -> Any:
     if X is not None:
         model.feature_importances_ = model.explain(X).importance.to_numpy().mean(0, dtype=float)
         model.feature_importances_std_ = np.zeros(model.n_features_in_)
-        names = [plain(name) for name in as_frame(X).columns.tolist()]
+        names = [python_value(name) for name in as_frame(X).columns.tolist()]
         if set(names) != set(model.schema_.names):
             model.schema_.named = True
             for column, name in zip(model.schema_.columns, names, strict=True):

@@ -39,7 +39,7 @@ def read_labels(
     n, n_val = sizes
     if (y_val is None) != (not n_val):
         raise ValueError("X_val and y_val must be given together.")
-    parts = [targets.encode(y), *([targets.encode(y_val)] if n_val else [])]
+    parts = [targets.encode(y), *([targets.encode(y_val, name="y_val")] if n_val else [])]
     for name, part, size in zip(("", "_val"), parts, sizes, strict=False):
         if len(part) != size:
             raise ValueError(

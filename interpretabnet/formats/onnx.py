@@ -29,7 +29,7 @@ from ..table.encoding import Encoding
 from ..table.readout import Targets, average_members, count_classes, count_outputs
 from ..table.schema import Column, Schema
 from ..table.targets import ClassTargets
-from ..table.values import plain
+from ..table.values import python_value
 
 # %% ../../nbs/library/formats/onnx.ipynb #c484fb07
 class FittedModel(Protocol):
@@ -44,7 +44,7 @@ class FittedModel(Protocol):
 
 def _as_onnx(labels: Any, what: str) -> NDArray[Any]:
     "Levels or classes as numbers or booleans if float64 holds them exactly, and otherwise as text."
-    labels = [plain(label) for label in labels]
+    labels = [python_value(label) for label in labels]
     if all(isinstance(label, float) or (isinstance(label, int) and abs(label) <= 2**53) for label in labels):
         return np.array(labels)
     if len(set(map(str, labels))) < len(labels):
