@@ -1,26 +1,97 @@
-"""The compiled kernels do not depend on a cache."""
+"""The compiled kernels in other processes: with an old or an unwritable cache, after a fork, and on another CPU."""
 
 import os
-import shutil
+import platform
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import interpretabnet
 
+KERNEL = """
+from typing import Annotated, NamedTuple
+from interpretabnet.kernels.runtime import Array, Threaded
+from helper import value
 
-def test_kernels_run_where_no_folder_can_hold_their_cache(tmp_path):
-    """A file stands where each folder would be made, which stops even the root user."""
-    package = tmp_path / "interpretabnet"
-    shutil.copytree(Path(interpretabnet.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (blocked := package / "kernels" / "__pycache__").touch()
-    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "home"))
-    code = """
-import torch
-from interpretabnet.nn import activations
-print(activations.__file__, float(activations.wlu(torch.ones(1, 1, 1, 1, 1), torch.eye(4)[:1])))
+class Room(NamedTuple):
+    out: Annotated[Array, "values"]
+
+@Threaded
+def fill(task: int, a: Room) -> None:
+    a.out[task] = value()
 """
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, env=os.environ | folders, capture_output=True, text=True, check=True
-    )
-    assert done.stdout.split() == [str(package / "nn" / "activations.py"), "1.0"] and not done.stderr
+HELPER = """
+from interpretabnet.kernels.runtime import kernel
+from settings.constants import BASE
+
+@kernel
+def value():
+    return BASE + {}
+"""
+UPGRADES = """
+import importlib, sys, unittest.mock, numba, torch
+from pathlib import Path
+
+def run(base, added):
+    Path("settings/constants.py").write_text(f"BASE = {base}")
+    Path("helper.py").write_text(sys.argv[1].format(added))
+    for name in ("settings.constants", "helper", "toy"):
+        sys.modules.pop(name, None)
+    importlib.invalidate_caches()
+    fill = importlib.import_module("toy").fill
+    fill(1, [out := torch.zeros(1)])
+    return int(out), fill.compiled.cache_hits
+
+sys.dont_write_bytecode = True
+assert [run(10, 1), run(10, 1), run(10, 2), run(20, 2)] == [(11, 0), (11, 1), (12, 0), (22, 0)]
+for path in Path("cache").rglob("*.nbi"):
+    path.write_text("damaged")
+assert run(10, 1) == (11, 0)
+for step in ("_CacheLocator.ensure_cache_path", "IndexDataCacheFile.save"):
+    with unittest.mock.patch(f"numba.core.caching.{step}", side_effect=OSError("No space left on device")):
+        assert run(30, 1) == (31, 0)
+"""
+ELSEWHERE = """
+import multiprocessing, numba.core.event, numpy as np, torch
+from small import classifier, table
+
+torch.set_num_threads(2)
+X, _, y = table(300)
+model = classifier(max_epochs=1, n_d=16).fit(X, y)
+order = np.random.default_rng(0).permutation(len(X))
+for method in (model.predict_proba, model.embed, lambda rows: model.explain(rows).importance.to_numpy()):
+    assert np.array_equal(method(X.iloc[order]), method(X)[order])
+    assert np.array_equal(method(X[77:78]), method(X)[77:78])
+
+def serve():
+    with numba.core.event.install_recorder("numba:compiler_lock") as compiled:
+        assert np.array_equal(model.predict_proba(X), expected) and not compiled.buffer
+
+if "fork" in multiprocessing.get_all_start_methods():
+    expected = model.predict_proba(X)
+    (worker := multiprocessing.get_context("fork").Process(target=serve)).start()
+    worker.join()
+    assert worker.exitcode == 0
+"""
+
+
+def python(folder, *arguments, **variables):
+    variables["PYTHONPATH"] = str(Path(interpretabnet.__file__).parents[1])
+    command = [sys.executable, "-c", *arguments]
+    done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_cache_follows_helpers_and_constants_and_never_fails_a_run(tmp_path):
+    (tmp_path / "settings").mkdir()
+    (tmp_path / "toy.py").write_text(KERNEL)
+    python(tmp_path, UPGRADES, HELPER, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="The settings name x86 CPUs.")
+def test_a_row_is_alike_in_any_place_under_avx2_and_a_forked_worker_compiles_nothing():
+    """OpenBLAS's code for Haswell and Zen rounds the rows at the edges of a tile differently."""
+    avx2 = {"OPENBLAS_CORETYPE": "Haswell", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    python(Path(__file__).parent, ELSEWHERE, **avx2)

@@ -6,33 +6,50 @@
 __all__ = []
 
 # %% ../../nbs/library/kernels/attention.ipynb #88b738c6
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from interpretabnet.kernels.runtime import (
-    Array,
-    as_tensors,
-    empty,
-    f32,
-    kernel,
-    log,
-    norm_backward,
-    norm_forward,
-    summed,
-    threaded,
-    track,
-)
+from .arithmetic import Tracked, log, norm_backward, norm_forward, product, track
+from .runtime import Array, Threaded, Tiles, empty, f32, kernel, summed
+from ..nn.attentive_transformer import EXCLUDED, LOG_FLOOR
+
+# %% ../../nbs/library/kernels/attention.ipynb #60589f7a
+class _Inputs(NamedTuple):
+    a: Annotated[Array, "ghosts members n_a rows"]
+    prior: Tiles
+    hidden: Tiles
+
+
+class _Weights(NamedTuple):
+    "One set for each member, or one set of gradients for each tile. Without the MLP, all after `w0` are absent."
+
+    affine: Annotated[Array, "_ 1 2 features"]
+    w0: Annotated[Array, "_ width n_a"]
+    w1: Annotated[Array, "_ width width"] = None
+    b1: Annotated[Array, "_ width"] = None
+    w2: Annotated[Array, "_ features width"] = None
+    b2: Annotated[Array, "_ features"] = None
+
+
+class _Kept(NamedTuple):
+    training: bool
+    gamma: float
+    squared: bool
+    inner: Annotated[Array, "ghosts members 2 width rows"]
+    z: Tiles
+    stats: Annotated[Array, "ghosts members 1 4 features"]
+
+
+class _Results(NamedTuple):
+    mask: Tiles
+    prior: Tiles
+    entropy: Annotated[Array, "ghosts members"]
 
 # %% ../../nbs/library/kernels/attention.ipynb #ef0691c3
-LOG_FLOOR = 1e-10  # the ε of the entropy
-EXCLUDED = 1e4  # taken off the score of a hidden feature
-
-
 @kernel
 def _sparse_map(z: Array, squared: bool) -> None:
     "Replace each column of `z` [features, rows], already scaled by α - 1, with its sparse map."
@@ -85,153 +102,110 @@ def _sparse_map_backward(mask: Array, squared: bool, grad: Array) -> None:
         for r in range(rows):
             grad[j, r] = weight[j, r] * (grad[j, r] - along[r])
 
-# %% ../../nbs/library/kernels/attention.ipynb #61913be4
+# %% ../../nbs/library/kernels/attention.ipynb #3c3bfb2d
 @kernel
-def _dense_relu(weight: Array, bias: Array, x: Array, out: Array) -> None:
-    np.dot(weight, x, out)
+def _dense_relu(weight: Array, bias: Array, x: Array, out: Array, training: bool) -> None:
+    product(weight, x, out, training)
     for c in range(out.shape[0]):
         shift = bias[c]
         for r in range(out.shape[1]):
             out[c, r] = max(out[c, r] + shift, f32(0))
 
 
-@kernel
-def _select(
-    z: Array,
-    stats: Array,
-    prior: Array,
-    hidden: Array,
-    gamma: np.float32,
-    squared: bool,
-    mask: Array,
-    next_prior: Array,
-) -> np.float32:
-    features, rows = z.shape
-    scale = f32(0.5 if squared else 1.0)
+@Threaded
+def _forward(tile: int, x: _Inputs, w: _Weights, kept: _Kept, results: _Results) -> None:
+    m, g = divmod(tile, len(x.a))
+    z, inner, stats, mask = kept.z[g, m], kept.inner[g, m], kept.stats[g, m, 0], results.mask[g, m]
+    prior, hidden, next_prior = x.prior[g, m], x.hidden[g, m], results.prior[g, m]
+    product(w.w0[m], x.a[g, m], inner[0] if w.w1.size else z, kept.training)
+    if w.w1.size:
+        _dense_relu(w.w1[m], w.b1[m], inner[0], inner[1], kept.training)
+        _dense_relu(w.w2[m], w.b2[m], inner[1], z, kept.training)
+    norm_forward(z, w.affine[m, 0], kept.training, stats)
+    (features, rows), scale, entropy = z.shape, f32(0.5 if kept.squared else 1.0), f32(0)
     for j in range(features):
         slope, offset = scale * stats[2, j], scale * stats[3, j]
         for r in range(rows):
             mask[j, r] = (slope * z[j, r] + offset) * prior[j, r]
         for r in range(rows if hidden.size else 0):
             mask[j, r] -= scale * f32(EXCLUDED) * hidden[j, r]
-    _sparse_map(mask, squared)
-    entropy = f32(0)
+    _sparse_map(mask, kept.squared)
     for j in range(features):
         for r in range(rows):
-            next_prior[j, r] = prior[j, r] * (gamma - mask[j, r])
+            next_prior[j, r] = prior[j, r] * (f32(kept.gamma) - mask[j, r])
             entropy -= mask[j, r] * log(mask[j, r] + f32(LOG_FLOOR))
-    return entropy / f32(rows)
+    results.entropy[g, m] = entropy / f32(rows)
 
-
-@threaded
-def _forward(
-    a: Array, prior: Array, hidden: Array, w0: Array, w1: Array, b1: Array, w2: Array, b2: Array, affine: Array,
-    running: Array, momentum: float, gamma: np.float32, squared: bool,
-    inner: Array, z: Array, stats: Array, mask: Array, next_prior: Array, entropy: Array,
-) -> None:  # fmt: skip
-    ghosts, members, _, rows = a.shape
-    normalise, deep = running.size > 0, w1.size > 0
-    for tile in prange(ghosts * members):
-        m, g = divmod(np.int64(tile), ghosts)
-        np.dot(w0[m], a[g, m], inner[g, m, 0] if deep else z[g, m])
-        if deep:
-            _dense_relu(w1[m], b1[m], inner[g, m, 0], inner[g, m, 1])
-            _dense_relu(w2[m], b2[m], inner[g, m, 1], z[g, m])
-        norm_forward(z[g, m], affine[m, 0], normalise, stats[g, m, 0])
-        entropy[g, m] = _select(
-            z[g, m], stats[g, m, 0], prior[g, m], hidden[g, m], gamma, squared, mask[g, m], next_prior[g, m]
-        )
-    if normalise:
-        track(stats, rows, momentum, running)
-
-# %% ../../nbs/library/kernels/attention.ipynb #06fa2512
+# %% ../../nbs/library/kernels/attention.ipynb #5a53ae12
 @kernel
-def _select_backward(
-    z: Array, stats: Array, prior: Array, mask: Array, gamma: np.float32, squared: bool,
-    grad_mask: Array, grad_next: Array, grad_entropy: np.float32, grad_prior: Array,
-) -> Array:  # fmt: skip
-    features, rows = z.shape
-    grad, share = np.empty_like(z), grad_entropy / f32(rows)
-    for j in range(features):
-        for r in range(rows):
-            floored = mask[j, r] + f32(LOG_FLOOR)
-            grad[j, r] = grad_mask[j, r] - grad_next[j, r] * prior[j, r] - share * (log(floored) + mask[j, r] / floored)
-    _sparse_map_backward(mask, squared, grad)
-    for j in range(features):
-        slope, offset = stats[2, j], stats[3, j]
-        for r in range(rows):
-            grad_prior[j, r] = grad_next[j, r] * (gamma - mask[j, r]) + grad[j, r] * (slope * z[j, r] + offset)
-        for r in range(rows):
-            grad[j, r] *= prior[j, r]
-    return grad
+def _dense_backward(weight: Array, x: Array, grad: Array, grad_weight: Array, training: bool, below: Array) -> Array:
+    np.dot(grad, x.T, grad_weight)
+    product(weight.T, grad, below, training)
+    return below
 
 
 @kernel
-def _dense_relu_backward(
-    weight: Array, x: Array, out: Array, grad: Array, grad_weight: Array, grad_bias: Array
-) -> Array:
+def _relu_backward(out: Array, grad: Array, grad_bias: Array) -> None:
     for c in range(out.shape[0]):
         total = f32(0)
         for r in range(out.shape[1]):
             grad[c, r] *= f32(out[c, r] > 0)
             total += grad[c, r]
         grad_bias[c] = total
-    below = np.empty_like(x)
-    np.dot(grad, x.T, grad_weight)
-    np.dot(weight.T, grad, below)
-    return below
 
 
-@threaded
+@Threaded
 def _backward(
-    a: Array, prior: Array, mask: Array, w0: Array, w1: Array, w2: Array, inner: Array, z: Array, stats: Array,
-    normalise: bool, gamma: np.float32, squared: bool, grad_mask: Array, grad_next: Array, grad_entropy: Array,
-    grad_a: Array, grad_prior: Array,
-    grad_w0: Array, grad_w1: Array, grad_b1: Array, grad_w2: Array, grad_b2: Array, grad_affine: Array,
-) -> None:  # fmt: skip
-    ghosts, members = a.shape[:2]
-    for tile in prange(ghosts * members):
-        m, g = divmod(np.int64(tile), ghosts)
-        grad = _select_backward(
-            z[g, m], stats[g, m, 0], prior[g, m], mask[g, m], gamma, squared,
-            grad_mask[g, m], grad_next[g, m], grad_entropy[g, m], grad_prior[g, m],
-        )  # fmt: skip
-        norm_backward(z[g, m], stats[g, m, 0], normalise, grad, grad_affine[g, m, 0])
-        if w1.size:
-            grad = _dense_relu_backward(w2[m], inner[g, m, 1], z[g, m], grad, grad_w2[g, m], grad_b2[g, m])
-            grad = _dense_relu_backward(w1[m], inner[g, m, 0], inner[g, m, 1], grad, grad_w1[g, m], grad_b1[g, m])
-        np.dot(grad, a[g, m].T, grad_w0[g, m])
-        np.dot(w0[m].T, grad, grad_a[g, m])
+    tile: int, x: _Inputs, w: _Weights, kept: _Kept, results: _Results, above: _Results, dx: _Inputs, dw: _Weights
+) -> None:
+    g, m = divmod(tile, len(w.w0))
+    z, inner, stats, mask = kept.z[g, m], kept.inner[g, m], kept.stats[g, m, 0], results.mask[g, m]
+    prior, grad_mask, grad_next, grad_prior = x.prior[g, m], above.mask[g, m], above.prior[g, m], dx.prior[g, m]
+    features, rows = z.shape
+    grad, pull = np.empty_like(z), above.entropy[g, m] / f32(rows)
+    for j in range(features):
+        for r in range(rows):
+            floored = mask[j, r] + f32(LOG_FLOOR)
+            grad[j, r] = grad_mask[j, r] - grad_next[j, r] * prior[j, r] - pull * (log(floored) + mask[j, r] / floored)
+    _sparse_map_backward(mask, kept.squared, grad)
+    for j in range(features):
+        slope, offset, gamma = stats[2, j], stats[3, j], f32(kept.gamma)
+        for r in range(rows):
+            grad_prior[j, r] = grad_next[j, r] * (gamma - mask[j, r]) + grad[j, r] * (slope * z[j, r] + offset)
+        for r in range(rows):
+            grad[j, r] *= prior[j, r]
+    norm_backward(z, stats, kept.training, grad, dw.affine[tile, 0])
+    if w.w1.size:
+        _relu_backward(z, grad, dw.b2[tile])
+        grad = _dense_backward(w.w2[m], inner[1], grad, dw.w2[tile], kept.training, np.empty_like(inner[1]))
+        _relu_backward(inner[1], grad, dw.b1[tile])
+        grad = _dense_backward(w.w1[m], inner[0], grad, dw.w1[tile], kept.training, np.empty_like(inner[0]))
+    _dense_backward(w.w0[m], x.a[g, m], grad, dw.w0[tile], kept.training, dx.a[g, m])
 
-# %% ../../nbs/library/kernels/attention.ipynb #9b3820e0
+# %% ../../nbs/library/kernels/attention.ipynb #6759f010
 class FusedAttention(torch.autograd.Function):
-    "The kernel behind `attend`, with the same arguments."
+    "From `_Inputs`, the running statistics (None at inference), their momentum, γ, α and `_Weights`, to `_Results`."
 
     @staticmethod
-    def forward(
-        ctx: Any, a: Tensor, prior: Tensor, hidden: Tensor | None, running: Tensor | None,
-        momentum: float, gamma: float, alpha: float, affine: Tensor, w0: Tensor, *mlp: Tensor,
-    ) -> tuple[Tensor, ...]:  # fmt: skip
-        ghosts, members, features, rows = prior.shape
-        tiles = ghosts, members
-        w1, b1, w2, b2 = mlp or (a.new_empty(members, 0, 0), a.new_empty(members, 0)) * 2
-        kept = empty(*tiles, 2, w1.shape[1], rows), empty(*prior.shape), empty(*tiles, 1, 4, features)
-        results = empty(*prior.shape), empty(*prior.shape), empty(*tiles)
-        ctx.kept, ctx.options = kept, (running is not None, f32(gamma), alpha == 1.5)
-        _forward(
-            a, prior, empty(*tiles, 0, rows) if hidden is None else hidden, w0, w1, b1, w2, b2, affine,
-            empty(0, 0, 0, 0) if running is None else running, float(momentum), *ctx.options[1:], *kept, *results,
-        )  # fmt: skip
-        mask, next_prior, entropy = as_tensors(*results)
-        ctx.save_for_backward(a, prior, mask, w0, w1, w2)
-        ctx.shapes, ctx.n_weights = [t.shape for t in (w0, w1, b1, w2, b2, affine)], 1 + len(mlp)
-        return mask, next_prior, entropy
+    def forward(ctx: Any, *args: Any) -> tuple[Tensor, ...]:
+        x, (running, momentum, gamma, alpha), w = _Inputs(*args[:3]), args[3:7], _Weights(*args[7:])
+        ghosts, members, features, rows = shape = x.prior.shape
+        inner = None if w.w1 is None else empty(ghosts, members, 2, w.w1.shape[1], rows)
+        stats = empty(ghosts, members, 1, 4, features)
+        ctx.kept = _Kept(running is not None, gamma, alpha == 1.5, inner, empty(*shape), stats)
+        results = empty(*shape), empty(*shape), empty(ghosts, members)
+        _forward(ghosts * members, x, w, ctx.kept, results)
+        if running is not None:
+            track(members, Tracked(stats, rows, momentum, running))
+        ctx.save_for_backward(*x, *results, *args[7:])
+        return results
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        a, prior, *_ = inputs = ctx.saved_tensors
-        of_rows, of_weights = (empty(*a.shape), empty(*prior.shape)), [empty(len(a), *shape) for shape in ctx.shapes]
-        _backward(*inputs, *ctx.kept, *ctx.options, *grads, *of_rows, *of_weights)
+    def backward(ctx: Any, *above: Tensor) -> tuple[Tensor | None, ...]:
+        x, results, w = _Inputs(*(saved := ctx.saved_tensors)[:3]), saved[3:6], saved[6:]
+        dx, dw = (empty(*x.a.shape), empty(*x.prior.shape), None), [empty(len(x.a), *t.shape) for t in w]
+        by_tile = _Weights(*(t.flatten(0, 1) for t in dw))
+        _backward(len(by_tile.w0), x, _Weights(*w), ctx.kept, results, above, dx, by_tile)
         ctx.kept = None
-        return *as_tensors(*of_rows), *[None] * 5, *summed(of_weights[-1], *of_weights[: ctx.n_weights])
+        return *dx, *[None] * 4, *summed(*dw)

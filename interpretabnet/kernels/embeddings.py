@@ -6,60 +6,57 @@
 __all__ = []
 
 # %% ../../nbs/library/kernels/embeddings.ipynb #eb342cc3
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .runtime import Array, as_tensors, empty, f32, kernel, threaded
+from .runtime import Array, Threaded, empty, f32
 
 # %% ../../nbs/library/kernels/embeddings.ipynb #c5088064
-@kernel
-def _forward_tile(cells: Array, start: Array, table: Array, slope: Array, out: Array) -> None:
-    rows, (columns, width) = len(cells), slope.shape
+class _LookUp(NamedTuple):
+    "Going back, `table`, `slope` and `out` are gradients."
+
+    cells: Annotated[Array, "ghosts _ rows 2 columns"]
+    start: Annotated[Array, "members columns", torch.int64]
+    table: Annotated[Array, "members slots width"]
+    slope: Annotated[Array, "members columns width"]
+    out: Annotated[Array, "ghosts members channels rows"]
+
+
+@Threaded
+def _forward(tile: int, a: _LookUp) -> None:
+    m, g = divmod(tile, len(a.out))
+    cells, table, slope, out = a.cells[g, m % a.cells.shape[1]], a.table[m], a.slope[m], a.out[g, m]
+    columns, width = slope.shape
     for j in range(columns):
-        for r in range(rows):
+        for r in range(len(cells)):
             value, position = cells[r, 0, j], cells[r, 1, j]
             whole = np.uint32(position)
-            slot, part = np.uint64(start[j] + whole), position - f32(whole)
+            slot, part = np.uint64(a.start[m, j] + whole), position - f32(whole)
             for e in range(width):
                 low, high = table[slot, e], table[slot + np.uint64(1), e]
                 out[j * width + e, r] = value * slope[j, e] + low + part * (high - low)
 
 
-@kernel
-def _backward_column(cells: Array, j: int, start: int, grad: Array, grad_table: Array, grad_slope: Array) -> None:
-    width = len(grad_slope)
-    for r in range(len(cells)):
-        value, position = cells[r, 0, j], cells[r, 1, j]
-        whole = np.uint32(position)
-        slot, part = np.uint64(start + whole), position - f32(whole)
-        for e in range(width):
-            g = grad[j * width + e, r]
-            grad_slope[e] += g * value
-            grad_table[slot, e] += g - part * g
-            if part > 0:  # otherwise the next slot may be another column's
-                grad_table[slot + np.uint64(1), e] += part * g
-
-
-@threaded
-def _forward(cells: Array, start: Array, table: Array, slope: Array, out: Array) -> None:
-    ghosts, members = out.shape[:2]
-    for tile in prange(ghosts * members):
-        m, g = divmod(np.int64(tile), ghosts)
-        _forward_tile(cells[g, m % cells.shape[1]], start[m], table[m], slope[m], out[g, m])
-
-
-@threaded
-def _backward(cells: Array, start: Array, grad: Array, grad_table: Array, grad_slope: Array) -> None:
-    members, columns = start.shape
-    for task in prange(members * columns):
-        m, j = divmod(np.int64(task), columns)
-        for g in range(len(grad)):
-            _backward_column(cells[g, m % cells.shape[1]], j, start[m, j], grad[g, m], grad_table[m], grad_slope[m, j])
+@Threaded
+def _backward(task: int, a: _LookUp) -> None:
+    m, j = divmod(task, a.start.shape[1])
+    table, slope, width = a.table[m], a.slope[m, j], a.slope.shape[2]
+    for g in range(len(a.out)):
+        cells, above = a.cells[g, m % a.cells.shape[1]], a.out[g, m]
+        for r in range(len(cells)):
+            value, position = cells[r, 0, j], cells[r, 1, j]
+            whole = np.uint32(position)
+            slot, part = np.uint64(a.start[m, j] + whole), position - f32(whole)
+            for e in range(width):
+                grad = above[j * width + e, r]
+                slope[e] += grad * value
+                table[slot, e] += grad - part * grad
+                if part > 0:  # otherwise the next slot may be another column's
+                    table[slot + np.uint64(1), e] += part * grad
 
 # %% ../../nbs/library/kernels/embeddings.ipynb #bc0f4da6
 class FusedLookUp(torch.autograd.Function):
@@ -69,14 +66,14 @@ class FusedLookUp(torch.autograd.Function):
     def forward(ctx: Any, cells: Tensor, start: Tensor, table: Tensor, slope: Tensor) -> Tensor:
         members, columns, width = slope.shape
         out = empty(len(cells), members, columns * width, cells.shape[2])
-        _forward(cells, start, table, slope, out)
+        _forward(len(cells) * members, _LookUp(cells, start, table, slope, out))
         ctx.save_for_backward(cells, start)
         ctx.shapes = table.shape, slope.shape
-        return torch.from_numpy(out)
+        return out
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        grads = [np.zeros(shape, f32) for shape in ctx.shapes]
-        _backward(*ctx.saved_tensors, grad, *grads)
-        return None, None, *as_tensors(*grads)
+    def backward(ctx: Any, above: Tensor) -> tuple[Tensor | None, ...]:
+        (cells, start), (table, slope) = ctx.saved_tensors, map(above.new_zeros, ctx.shapes)
+        _backward(start.numel(), _LookUp(cells, start, table, slope, above))
+        return None, None, table, slope

@@ -6,27 +6,44 @@
 __all__ = []
 
 # %% ../../nbs/library/kernels/glu.ipynb #e0f12eff
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
-from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from interpretabnet.kernels.runtime import (
-    Array,
-    as_tensors,
-    empty,
-    f32,
-    kernel,
-    norm_backward,
-    norm_forward,
-    sigmoid,
-    summed,
-    threaded,
-    track,
-)
+from .arithmetic import Tracked, norm_backward, norm_forward, product, sigmoid, track
+from .runtime import Array, Threaded, Tiles, empty, f32, kernel, summed
+
+# %% ../../nbs/library/kernels/glu.ipynb #fc666274
+class _Inputs(NamedTuple):
+    x: Annotated[Array, "ghosts members inputs rows"]
+    mask: Tiles
+    entry: Annotated[Array, "inputs", torch.int64]
+    first: Annotated[Array, "members channels inputs"]
+    rest: Annotated[Array, "members later channels width"]
+    affine: Annotated[Array, "members layers 2 channels"]
+
+
+class _Kept(NamedTuple):
+    training: bool
+    products: Annotated[Array, "ghosts members layers channels rows"]
+    outputs: Annotated[Array, "ghosts members layers width rows"]
+    stats: Annotated[Array, "ghosts members layers 4 channels"]
+
+
+class _Results(NamedTuple):
+    decision: Annotated[Array, "ghosts members n_d rows"]
+    attention: Annotated[Array, "ghosts members n_a rows"]
+
+
+class _Gradients(NamedTuple):
+    x: Annotated[Array, "ghosts members inputs rows"]
+    mask: Tiles
+    first: Annotated[Array, "ghosts members channels inputs"]
+    rest: Annotated[Array, "ghosts members later channels width"]
+    affine: Annotated[Array, "ghosts members layers 2 channels"]
 
 # %% ../../nbs/library/kernels/glu.ipynb #b1f603ad
 @kernel
@@ -56,41 +73,25 @@ def _gate(z: Array, stats: Array, skip: Array, residual: bool, out: Array) -> No
                 out[c, r] = (slope * z[c, r] + offset) * sigmoid(gate_slope * z[k, r] + gate_offset)
 
 
-@kernel
-def _forward_tile(
-    x: Array, first: Array, rest: Array, affine: Array, normalise: bool,
-    products: Array, outputs: Array, stats: Array, decision: Array, attention: Array,
-) -> None:  # fmt: skip
+@Threaded
+def _forward(tile: int, a: _Inputs, kept: _Kept, results: _Results) -> None:
+    m, g = divmod(tile, len(a.x))
+    x, stats = _masked(a.x[g, m], a.mask[g, m], a.entry), kept.stats[g, m]
+    products, outputs = kept.products[g, m], kept.outputs[g, m]
     if not products.size:  # no backward pass will follow, so two scratch slots take turns
-        products = np.empty((2, first.shape[0], x.shape[1]), f32)
-        outputs = np.empty((2, first.shape[0] // 2, x.shape[1]), f32)
-    for layer in range(len(affine)):
+        products = np.empty((2, a.first.shape[1], x.shape[1]), f32)
+        outputs = np.empty((2, a.first.shape[1] // 2, x.shape[1]), f32)
+    for layer in range(len(stats)):
         z, out = products[layer % len(products)], outputs[layer % len(products)]
-        np.dot(rest[layer - 1] if layer else first, x, z)
-        norm_forward(z, affine[layer], normalise, stats[layer])
+        product(a.rest[m, layer - 1] if layer else a.first[m], x, z, kept.training)
+        norm_forward(z, a.affine[m, layer], kept.training, stats[layer])
         _gate(z, stats[layer], x, layer > 0, out)
         x = out
+    decision, attention = results.decision[g, m], results.attention[g, m]
     for c in range(len(x)):
         target = decision[c] if c < len(decision) else attention[c - len(decision)]
         for r in range(x.shape[1]):
             target[r] = x[c, r]
-
-
-@threaded
-def _forward(
-    x: Array, mask: Array, entry: Array, first: Array, rest: Array, affine: Array, running: Array, momentum: float,
-    products: Array, outputs: Array, stats: Array, decision: Array, attention: Array,
-) -> None:  # fmt: skip
-    ghosts, members, _, rows = x.shape
-    normalise = running.size > 0
-    for tile in prange(ghosts * members):
-        m, g = divmod(np.int64(tile), ghosts)
-        _forward_tile(
-            _masked(x[g, m], mask[g, m], entry), first[m], rest[m], affine[m], normalise,
-            products[g, m], outputs[g, m], stats[g, m], decision[g, m], attention[g, m],
-        )  # fmt: skip
-    if normalise:
-        track(stats, rows, momentum, running)
 
 # %% ../../nbs/library/kernels/glu.ipynb #ee0887ef
 @kernel
@@ -121,74 +122,52 @@ def _unmask(x: Array, mask: Array, entry: Array, grad_x: Array, grad_mask: Array
             grad_x[c, r] *= mask[j, r]
 
 
-@kernel
-def _backward_tile(
-    x: Array, first: Array, rest: Array, normalise: bool, products: Array, outputs: Array, stats: Array,
-    grad_decision: Array, grad_attention: Array, grad_x: Array, grad_first: Array, grad_rest: Array, grad_affine: Array,
-) -> None:  # fmt: skip
+@Threaded
+def _backward(tile: int, a: _Inputs, kept: _Kept, above: _Results, grads: _Gradients) -> None:
+    m, g = divmod(tile, len(a.x))
+    x, products, outputs = _masked(a.x[g, m], a.mask[g, m], a.entry), kept.products[g, m], kept.outputs[g, m]
     grad, below, grad_z = np.empty_like(outputs[0]), np.empty_like(outputs[0]), np.empty_like(products[0])
-    width, rows = grad.shape
+    (width, rows), n_d, stats = grad.shape, above.decision.shape[2], kept.stats[g, m]
     for c in range(width):
-        source = grad_decision[c] if c < len(grad_decision) else grad_attention[c - len(grad_decision)]
+        source = above.decision[g, m, c] if c < n_d else above.attention[g, m, c - n_d]
         for r in range(rows):
             grad[c, r] = source[r]
     for layer in range(len(products) - 1, -1, -1):
-        scale = f32(0.5**0.5 if layer else 1.0)
+        scale, weight = f32(0.5**0.5 if layer else 1.0), a.rest[m, layer - 1] if layer else a.first[m]
         _gate_backward(products[layer], stats[layer], grad, scale, grad_z)
-        norm_backward(products[layer], stats[layer], normalise, grad_z, grad_affine[layer])
-        np.dot(grad_z, (outputs[layer - 1] if layer else x).T, grad_rest[layer - 1] if layer else grad_first)
-        np.dot((rest[layer - 1] if layer else first).T, grad_z, below if layer else grad_x)
+        norm_backward(products[layer], stats[layer], kept.training, grad_z, grads.affine[g, m, layer])
+        grad_weight = grads.rest[g, m, layer - 1] if layer else grads.first[g, m]
+        np.dot(grad_z, (outputs[layer - 1] if layer else x).T, grad_weight)
+        product(weight.T, grad_z, below if layer else grads.x[g, m], kept.training)
         for c in range(width if layer else 0):
             for r in range(rows):
                 grad[c, r] = scale * grad[c, r] + below[c, r]
+    _unmask(a.x[g, m], a.mask[g, m], a.entry, grads.x[g, m], grads.mask[g, m])
 
-
-@threaded
-def _backward(
-    x: Array, mask: Array, entry: Array, first: Array, rest: Array, normalise: bool,
-    products: Array, outputs: Array, stats: Array, grad_decision: Array, grad_attention: Array,
-    grad_x: Array, grad_mask: Array, grad_first: Array, grad_rest: Array, grad_affine: Array,
-) -> None:  # fmt: skip
-    ghosts, members = x.shape[:2]
-    for tile in prange(ghosts * members):
-        m, g = divmod(np.int64(tile), ghosts)
-        _backward_tile(
-            _masked(x[g, m], mask[g, m], entry), first[m], rest[m], normalise,
-            products[g, m], outputs[g, m], stats[g, m], grad_decision[g, m], grad_attention[g, m],
-            grad_x[g, m], grad_first[g, m], grad_rest[g, m], grad_affine[g, m],
-        )  # fmt: skip
-        _unmask(x[g, m], mask[g, m], entry, grad_x[g, m], grad_mask[g, m])
-
-# %% ../../nbs/library/kernels/glu.ipynb #01e97be2
+# %% ../../nbs/library/kernels/glu.ipynb #49ce2e65
 class FusedGLULayers(torch.autograd.Function):
-    "The kernel behind `glu_layers`, with the same arguments."
+    "From the fields of `_Inputs`, the running statistics (None at inference), their momentum and `n_d`, to d and a."
 
     @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, mask: Tensor | None, entry: Tensor, first: Tensor, rest: Tensor,
-        affine: Tensor, running: Tensor | None, momentum: float, n_d: int,
-    ) -> tuple[Tensor, ...]:  # fmt: skip
-        ghosts, members, _, rows = x.shape
-        tiles, layers, width = (ghosts, members), affine.shape[1], first.shape[1] // 2
-        kept = layers if any(ctx.needs_input_grad) else 0
-        ctx.masked, ctx.normalise = mask is not None, running is not None
-        mask = x.new_empty(*tiles, 0, rows) if mask is None else mask
-        products, outputs = empty(*tiles, kept, 2 * width, rows), empty(*tiles, kept, width, rows)
-        stats = empty(*tiles, layers, 4, 2 * width)
+    def forward(ctx: Any, *args: Any) -> tuple[Tensor, ...]:
+        a, (running, momentum, n_d) = _Inputs(*args[:6]), args[6:]
+        (ghosts, members, _, rows), layers, width = a.x.shape, a.affine.shape[1], a.first.shape[1] // 2
+        tiles, n_kept = (ghosts, members), layers if any(ctx.needs_input_grad) else 0
+        products, outputs = empty(*tiles, n_kept, 2 * width, rows), empty(*tiles, n_kept, width, rows)
+        ctx.kept = _Kept(running is not None, products, outputs, empty(*tiles, layers, 4, 2 * width))
         results = empty(*tiles, n_d, rows), empty(*tiles, width - n_d, rows)
-        tracked = empty(0, 0, 0, 0) if running is None else running
-        _forward(x, mask, entry, first, rest, affine, tracked, float(momentum), products, outputs, stats, *results)
-        ctx.save_for_backward(x, mask, entry, first, rest)
-        ctx.kept, ctx.affine_shape = (products, outputs, stats), affine.shape
-        return as_tensors(*results)
+        _forward(ghosts * members, a, ctx.kept, results)
+        if running is not None:
+            track(members, Tracked(ctx.kept.stats, rows, momentum, running))
+        ctx.save_for_backward(*a)
+        return results
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad_decision: Tensor, grad_attention: Tensor) -> tuple[Tensor | None, ...]:
-        x, mask, _, first, rest = inputs = ctx.saved_tensors
-        of_rows = empty(*x.shape), empty(*mask.shape)
-        of_weights = [empty(len(x), *shape) for shape in (first.shape, rest.shape, ctx.affine_shape)]
-        _backward(*inputs, ctx.normalise, *ctx.kept, grad_decision, grad_attention, *of_rows, *of_weights)
+    def backward(ctx: Any, *above: Tensor) -> tuple[Tensor | None, ...]:
+        a = _Inputs(*ctx.saved_tensors)
+        of_rows = empty(*a.x.shape), None if a.mask is None else empty(*a.mask.shape)
+        of_weights = [empty(len(a.x), *weights.shape) for weights in a[3:]]
+        _backward(len(a.x) * len(a.first), a, ctx.kept, above, _Gradients(*of_rows, *of_weights))
         ctx.kept = None
-        grad_x, grad_mask = as_tensors(*of_rows)
-        return grad_x, grad_mask if ctx.masked else None, None, *summed(*of_weights), None, None, None
+        return *of_rows, None, *summed(*of_weights), None, None, None

@@ -6,15 +6,14 @@
 __all__ = []
 
 # %% ../../nbs/library/kernels/wlu.ipynb #10bf3ed2
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 import torch
-from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .runtime import Array, empty, exp, f32, kernel, summed, threaded
+from .arithmetic import exp
+from .runtime import Array, Threaded, empty, f32, kernel, summed
 
 # %% ../../nbs/library/kernels/wlu.ipynb #bd989be7
 @kernel
@@ -43,15 +42,22 @@ def _backward_tile(x: Array, weights: Array, grad: Array, grad_x: Array, grad_we
     grad_weights[2], grad_weights[3] = gated, prelu * below
 
 
-@threaded
-def _run(x: Array, weights: Array, grad: Array, out: Array, grad_weights: Array) -> None:
-    "The forward pass, or the backward pass when `grad` has entries."
-    for tile in prange(x.shape[0] * x.shape[1]):
-        g, m = divmod(np.int64(tile), x.shape[1])
-        if grad.size:
-            _backward_tile(x[g, m], weights[m], grad[g, m], out[g, m], grad_weights[g, m])
-        else:
-            _forward_tile(x[g, m], weights[m], out[g, m])
+class _Unit(NamedTuple):
+    x: Annotated[Array, "tiles members values"]
+    weights: Annotated[Array, "members 4"]
+    out: Annotated[Array, "tiles members values"]
+    above: Annotated[Array, "tiles members values"] = None
+    grad_weights: Annotated[Array, "tiles members 4"] = None
+
+
+@Threaded
+def _run(tile: int, a: _Unit) -> None:
+    "The forward pass, or the backward pass when `above` has entries."
+    g, m = divmod(tile, len(a.weights))
+    if a.above.size:
+        _backward_tile(a.x[g, m], a.weights[m], a.above[g, m], a.out[g, m], a.grad_weights[g, m])
+    else:
+        _forward_tile(a.x[g, m], a.weights[m], a.out[g, m])
 
 # %% ../../nbs/library/kernels/wlu.ipynb #52e2e713
 class FusedWLU(torch.autograd.Function):
@@ -61,14 +67,14 @@ class FusedWLU(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weights: Tensor) -> Tensor:
         tiles = x.reshape(-1, len(weights), x.shape[-2] * x.shape[-1])
         out = empty(*tiles.shape)
-        _run(tiles, weights, empty(0, 0, 0), out, empty(0, 0, 0))
+        _run(len(tiles) * len(weights), _Unit(tiles, weights, out))
         ctx.save_for_backward(tiles, weights)
-        return torch.from_numpy(out.reshape(x.shape))
+        return out.view(x.shape)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
         tiles, weights = ctx.saved_tensors
         grad_x, grad_weights = empty(*tiles.shape), empty(len(tiles), *weights.shape)
-        _run(tiles, weights, grad.reshape(tiles.shape), grad_x, grad_weights)
-        return torch.from_numpy(grad_x.reshape(grad.shape)), *summed(grad_weights)
+        _run(len(tiles) * len(weights), _Unit(tiles, weights, grad_x, grad.reshape(tiles.shape), grad_weights))
+        return grad_x.view(grad.shape), *summed(grad_weights)
