@@ -58,7 +58,7 @@ def product(weight: Array, x: Array, out: Array, training: bool) -> None:
         return
     for row in range(0, x.shape[1], _WIDTH):
         for channel in range(0, len(out), 6):
-            _block(weight, x, out, channel, row)
+            _block(weight, x, out, channel, row)  # type: ignore[call-arg]
 
 # %% ../../nbs/library/kernels/arithmetic.ipynb #34f5b775
 @kernel

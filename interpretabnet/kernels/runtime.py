@@ -51,7 +51,7 @@ def _reader(groups: Sequence[Any]) -> Any:
 
         def read(kind: Any) -> Any:
             if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [read(part) for part in kind])
+                return context.make_tuple(builder, kind, [read(part) for part in kind.types])  # type: ignore[attr-defined]
             word = builder.load(next(places))
             if kind == types.float64:
                 return builder.bitcast(word, ir.DoubleType())
@@ -71,7 +71,7 @@ def _reader(groups: Sequence[Any]) -> Any:
 
 # %% ../../nbs/library/kernels/runtime.ipynb #57a2115d
 _OPTIONS: Any = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "error_model": "numpy"}
-kernel: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
+kernel: Any = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
 
 
 def _constants(function: Any) -> list[Any]:
