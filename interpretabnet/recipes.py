@@ -10,63 +10,10 @@ import math
 from typing import Any
 
 from .estimators.models import InterpreTabNetClassifier, TabNetClassifier, TabNetRegressor
-
-# %% ../nbs/library/recipes.ipynb #236a1f5a
-# fmt: off
-_APPENDIX_A = {
-    #                    n_d  n_a  steps gamma sparse  batch ghost  m_B   rate  decay  every  iterations
-    "syn1":             ( 16,  16,  4,   2.0,  0.02,   3000,  100,  0.7,  0.02,  0.7,    200,   4_000),
-    "syn2":             ( 16,  16,  4,   2.0,  0.01,   3000,  100,  0.7,  0.02,  0.7,    200,   4_000),
-    "syn4":             ( 16,  16,  5,   1.5,  0.005,  3000,  100,  0.7,  0.02,  0.7,    200,   4_000),
-    "syn2_10m":         ( 32,  32,  4,   2.0,  1e-3,  10000,  100,  0.9,  0.02,  0.9,   2000,  15_000),
-    "syn4_10m":         ( 32,  32,  5,   1.5,  1e-3,  10000,  100,  0.9,  0.02,  0.9,   2000,  15_000),
-    "covertype":        ( 64,  64,  5,   1.5,  1e-4,  16384,  512,  0.7,  0.02,  0.95,   500, 130_000),
-    "poker_hand":       ( 24,   8,  4,   1.5,  1e-3,   4096,  256,  0.8,  0.02,  0.9,  10000,  71_000),
-    "sarcos_s":         (  8,   8,  3,   1.2,  1e-4,   4096,  256,  0.9,  0.01,  0.95,  8000, 600_000),
-    "sarcos_m":         ( 64,  64,  7,   1.5,  1e-4,   4096,  128,  0.8,  0.01,  0.95,  8000, 600_000),
-    "sarcos_l":         (128, 128,  5,   1.5,  1e-4,   4096,  128,  0.8,  0.02,  0.9,   8000, 600_000),
-    "higgs_s":          ( 24,  26,  5,   1.5,  1e-6,  16384,  512,  0.6,  0.02,  0.9,  20000, 870_000),
-    "higgs_m":          ( 96,  32,  8,   2.0,  1e-6,   8192,  256,  0.9,  0.025, 0.9,  10000, 370_000),
-    "mushroom":         (  8,   8,  3,   1.5,  1e-3,   2048,  128,  0.9,  0.01,  0.8,    400,  10_000),
-    "adult":            ( 16,  16,  5,   1.5,  1e-4,   4096,  128,  0.98, 0.02,  0.4,   2500,   7_700),
-    "adult_40":         ( 16,  16,  5,   1.5,  0.01,    128,  128,  0.98, 0.005, 0.95,    10,     100),
-    # Appendix E
-    "adult_50":         ( 16,  16,  5,   1.5,  1e-4,   4096,  128,  0.98, 0.01,  0.9,    100,     800),
-    "adult_uniform":    ( 16,  16,  5,   1.5,  0.005,   128,  128,  0.98, 0.005, 0.95,  4000,  20_600),
-    "adult_importance": ( 16,  16,  5,   1.5,  0.005,   128,  128,  0.98, 0.01,  0.9,  10000,  63_000),
-}
-# fmt: on
-_SHARED = {"syn3": "syn2", "syn5": "syn4", "syn6": "syn4", "syn3_10m": "syn2_10m", "syn6_10m": "syn4_10m"}
-_APPENDIX_A |= {name: _APPENDIX_A[like] for name, like in _SHARED.items()}
-_BESIDES: dict[str, dict[str, Any]] = {
-    "sarcos_s": {"n_shared": 1},
-    "adult_uniform": {"lambda_unsup": 0.2, "unsup_weights": "uniform", "decoder_steps": 6},
-    "adult_importance": {"lambda_unsup": 0.1, "unsup_weights": "importance", "decoder_steps": 4},
-}
-_TABLE_2: dict[str, Any] = {
-    "optimizer": "sgd", "learning_rate": 0.1, "momentum": 0.938, "weight_decay": 1e-4,
-    "batch_size": 64, "virtual_batch_size": 32, "pretrain_batch_size": 1024, "pretrain_virtual_batch_size": 128,
-    "max_epochs": 100, "pretrain_epochs": 100, "patience": 20, "norm_momentum": 0.02,
-    "schedule": "plateau", "decay_rate": 0.1, "decay_every": 5,
-    "n_d": 8, "n_a": 8, "n_steps": 3, "gamma": 1.3, "lambda_sparse": 1e-3, "clip_norm": 1.0,
-}  # fmt: skip
-_THREE_CHANGES = {"attention": "mlp", "activation": "wlu", "alpha": 1.5}
-
-
-def _tabnet_settings(name: str, scale: float) -> dict[str, Any]:
-    *sizes, m_b, rate, decay, every, iterations = _APPENDIX_A[name]
-    iterations = math.ceil(iterations * scale)
-    steps = 100 if iterations >= 1000 else min(iterations, 10)
-    epochs = math.ceil(iterations / steps)
-    names = "n_d", "n_a", "n_steps", "gamma", "lambda_sparse", "batch_size", "virtual_batch_size"
-    return dict(zip(names, sizes, strict=True)) | _BESIDES.get(name, {}) | {
-        "norm_momentum": round(1 - m_b, 6), "learning_rate": rate, "clip_norm": None,
-        "schedule": "exponential", "decay_rate": decay, "decay_every": math.ceil(every * scale),
-        "steps_per_epoch": steps, "max_epochs": epochs, "patience": epochs,
-    }  # fmt: skip
+from .papers import APPENDIX_A, THREE_CHANGES, interpretabnet_settings, tabnet_settings
 
 # %% ../nbs/library/recipes.ipynb #162512fb
-RECIPES = ("interpretabnet", "interpretabnet_baseline", *sorted(_APPENDIX_A))
+RECIPES = ("interpretabnet", "interpretabnet_baseline", *sorted(APPENDIX_A))
 
 
 def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Any:
@@ -78,7 +25,7 @@ def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Any:
         One of `RECIPES`. "interpretabnet" is that paper's Table 2, and "interpretabnet_baseline" the TabNet that it
         trains in the same way. The others are the TabNet paper's, by data set.
     scale : float
-        The share of the schedule to run. Its length and its decay are shortened alike.
+        The fraction of the schedule to run. Its length and its decay are shortened alike.
     **changes
         Parameters to set besides, such as `random_state`.
     """
@@ -86,11 +33,10 @@ def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Any:
         raise ValueError(f"There is no recipe {name!r}. Choose one of: {', '.join(RECIPES)}.")
     if not 0 < scale < math.inf:
         raise ValueError(f"scale must be a number above 0, not {scale!r}.")
-    if name in _APPENDIX_A:
+    if name in APPENDIX_A:
         kind = TabNetRegressor if name.startswith("sarcos") else TabNetClassifier
-        return kind(**_tabnet_settings(name, scale) | changes)
-    epochs = ("max_epochs", "pretrain_epochs", "patience", "decay_every")
-    settings: dict[str, Any] = _TABLE_2 | {key: math.ceil(_TABLE_2[key] * scale) for key in epochs}
+        return kind(**tabnet_settings(name, scale) | changes)
+    settings = interpretabnet_settings(scale)
     if name == "interpretabnet_baseline":
         return TabNetClassifier(**settings | changes)
-    return InterpreTabNetClassifier(**TabNetClassifier().get_params() | settings | _THREE_CHANGES | changes)
+    return InterpreTabNetClassifier(**TabNetClassifier().get_params() | settings | THREE_CHANGES | changes)

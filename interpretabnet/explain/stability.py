@@ -12,8 +12,6 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from ..checks import check_count
-
 # %% ../../nbs/12_interpre_stability.ipynb #25979c18
 def _as_matrix(importances: ArrayLike) -> NDArray[np.float64]:
     """Check that there is one finite vector per model, and line up vectors that name their features."""
@@ -105,10 +103,9 @@ def top_k_membership(values: NDArray[np.float64], k: ArrayLike) -> NDArray[np.fl
 
 
 def top_k_agreement(importances: ArrayLike, *, k: int = 5) -> float:
-    """The mean share of their `k` most important features that two models have in common."""
+    """The mean fraction of their `k` most important features that two models have in common."""
     values = _as_matrix(importances)
-    check_count("k", k)
-    if k > values.shape[1]:
-        raise ValueError(f"`k` is {k}, but there are only {values.shape[1]} features.")
+    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= values.shape[1]:
+        raise ValueError(f"`k` must be a whole number from 1 to the {values.shape[1]} features, got {k!r}.")
     inside = top_k_membership(values, k)
     return float(_pairs(inside @ inside.T).mean() / k)

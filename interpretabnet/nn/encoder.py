@@ -17,8 +17,7 @@ from .attentive_transformer import AttentiveTransformer
 from .feature_transformer import FeatureTransformers
 from .members import Architecture
 
-# %% ../../nbs/08_encoder.ipynb #8c725a8b
-_all_ = ["Architecture"]
+_all_ = ["Architecture"]  # it can be imported from here too
 
 # %% ../../nbs/08_encoder.ipynb #9edb70e9
 class _Channels(nn.Module):
