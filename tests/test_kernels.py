@@ -11,9 +11,9 @@ import torch
 from interpretabnet.kernels.backend import set_backend
 from interpretabnet.nn.activations import Activation
 from interpretabnet.nn.attentive_transformer import AttentiveTransformer
-from interpretabnet.nn.embeddings import ColumnEmbeddings
 from interpretabnet.nn.encoder import Encoder
 from interpretabnet.nn.members import Architecture
+from interpretabnet.nn.network import ColumnEmbeddings
 
 modes = pytest.mark.parametrize(("training", "rows"), [(True, 37), (True, 144), (False, 37), (False, 128)])
 

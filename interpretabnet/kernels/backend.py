@@ -17,11 +17,11 @@ from .glu import FusedGLULayers
 from .wlu import FusedWLU
 from ..nn.activations import Activation
 from ..nn.attentive_transformer import AttentiveTransformer
-from ..nn.embeddings import ColumnEmbeddings
 from ..nn.encoder import Encoder
 from ..nn.feature_transformer import FeatureTransformers
 from ..nn.members import Module
 from ..nn.monotone import RisingEmbeddings
+from ..nn.network import ColumnEmbeddings
 
 # %% ../../nbs/library/kernels/backend.ipynb #267373f9
 def _fits_kernel(x: Tensor) -> bool:
