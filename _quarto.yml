@@ -59,11 +59,12 @@ website:
             contents:
               - library/table/values.ipynb
               - library/table/cells.ipynb
+              - library/table/spellings.ipynb
               - library/table/schema.ipynb
               - library/table/targets.ipynb
               - library/table/encoding.ipynb
-              - library/table/spellings.ipynb
               - library/table/files.ipynb
+              - library/table/later.ipynb
               - library/table/copies.ipynb
               - library/table/readout.ipynb
           - section: File formats

@@ -16,12 +16,12 @@ import pandas as pd
 
 from ..table.encoding import Floats
 from ..table.readout import Targets, count_classes, count_outputs
-from ..table.schema import Schema, _positions
+from ..table.schema import Schema, find_columns
 
 # %% ../../nbs/library/estimators/constraints.ipynb #c214e869
 def _by_position(given: Any, schema: Schema, parameter: str) -> dict[int, Any]:
     given = dict(given.items())
-    positions = _positions(given, {name: j for j, name in enumerate(schema.names)}, parameter)
+    positions = find_columns(given, {name: j for j, name in enumerate(schema.names)}, parameter)
     if len(set(positions)) < len(positions):
         raise ValueError(f"{parameter} has a column twice, by its name and by its position.")
     return dict(zip(positions, given.values(), strict=True))

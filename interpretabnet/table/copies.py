@@ -17,7 +17,7 @@ from .schema import Schema
 
 # %% ../../nbs/library/table/copies.ipynb #55bd8d20
 def _codes(schema: Schema, X: Any) -> Iterator[NDArray[np.intp]]:
-    for column, (_, cells) in zip(schema.columns, schema._align(X).items(), strict=True):
+    for column, (_, cells) in zip(schema.columns, schema.align(X).items(), strict=True):
         yield pd.factorize(column.read(cells), use_na_sentinel=False)[0]
 
 

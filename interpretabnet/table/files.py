@@ -13,7 +13,8 @@ import re
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from .spellings import MISSING, read_spellings, tidy
 
 # %% ../../nbs/library/table/files.ipynb #1639974a
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PARQUET = (".parquet", ".pq")
+PARQUET = (".parquet", ".pq")
 _SEPARATORS = "\t;,|"  # the first wins a tie, since a cell often holds a comma and seldom a tab
 _SAMPLED_LINES = 100
 ROW_NAMES = "(row names)"
@@ -54,17 +55,18 @@ def _lacks_one_name(rows: list[list[str]]) -> bool:
     return longer and [] not in rows[:2] and len({row[0] for row in body}) == len(body) and any(map(_kind_of, body[0]))
 
 
-def _text_grid(path: Path, sep: str | None, encoding: str) -> tuple[pd.DataFrame, str]:
+def _text_grids(path: Path, sep: str | None, encoding: str, size: int) -> Iterator[tuple[pd.DataFrame, str]]:
     options: dict[str, Any] = {"encoding": encoding, "dtype": str, "na_filter": False, "skip_blank_lines": False}
     # With a separator that text does not use, pandas unpacks and decodes whole lines.
     lines = list(pd.read_csv(path, sep="\x1f", names=[0], quoting=csv.QUOTE_NONE, nrows=_SAMPLED_LINES, **options)[0])
     sep = sep or max(_SEPARATORS, key=lambda sep: _evenness(_split(lines, sep)) or 0.5 * (sep == ","))
     width = 1 + max((line.count(sep) for line in lines), default=0)
     # One spare column, so that a row with a cell too many is reported against the header.
-    grid = pd.read_csv(path, sep=sep, names=range(width + 1), skipinitialspace=True, **options)
-    if _lacks_one_name(_split(lines, sep)):
-        grid.iloc[0] = [ROW_NAMES, *grid.iloc[0, :-1]]
-    return grid, sep
+    with pd.read_csv(path, sep=sep, names=range(width + 1), skipinitialspace=True, chunksize=size, **options) as grids:
+        for grid in grids:
+            if 0 in grid.index and _lacks_one_name(_split(lines, sep)):
+                grid.iloc[0] = [ROW_NAMES, *grid.iloc[0, :-1]]
+            yield grid, sep
 
 # %% ../../nbs/library/table/files.ipynb #a8f341dc
 def _sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
@@ -86,15 +88,16 @@ def _sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFr
 
 # %% ../../nbs/library/table/files.ipynb #02305272
 def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=5)  # the caller of read_table
+    warnings.warn(message, stacklevel=6)  # the caller of read_table
 
 
-def _without_blanks(grid: pd.DataFrame) -> pd.DataFrame:
-    grid = grid.map(tidy).set_axis(range(1, len(grid) + 1)).set_axis(range(1, grid.shape[1] + 1), axis=1)
-    filled = grid != ""
-    if not filled.to_numpy().any():
-        raise ValueError("It is empty.")
-    return grid.loc[filled.any(axis=1), filled.any(axis=0)]
+def _tidied(grid: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are not empty, with tidy cells."""
+    columns = {}
+    for name, cells in grid.items():
+        positions, values = pd.factorize(cells)
+        columns[name] = pd.array([tidy(value) for value in values.tolist()], dtype=cells.dtype).take(positions)
+    return pd.DataFrame(columns, grid.index).loc[lambda table: (table != "").any(axis=1)]
 
 
 def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
@@ -107,12 +110,14 @@ def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
     return bool(kinds.any() and (not named or ((below == header).any() & words).any()))
 
 
-def _find_header(grid: pd.DataFrame) -> int:
-    top = grid.head(_SAMPLED_LINES)
+def _find_header(grid: pd.DataFrame, expected: list[str]) -> int:
+    top = grid.head(_SAMPLED_LINES).loc[:, (grid != "").any()]
+    if (known := top.isin(expected).sum(axis=1)).any():
+        return int(known.idxmax())
     filled = top != ""
     titles = (filled.sum(axis=1) == 1) & ~filled.iloc[:, -1]
     row = int(top.index[int(titles.argmin())])
-    table = top.loc[row:, (grid.loc[row:] != "").any()]
+    table = top.loc[row:, (grid.loc[row:, top.columns] != "").any()]
     header, below = table.iloc[0], table[(table != table.iloc[0]).any(axis=1)]
     if (nameless := (header.iloc[1:-1] == "").any()) or (len(below) and _may_be_data(header, below)):
         cause = "leaves columns without a name" if nameless else f"holds the value {next(filter(_kind_of, header))!r}"
@@ -122,39 +127,49 @@ def _find_header(grid: pd.DataFrame) -> int:
         )
     return row
 
+# %% ../../nbs/library/table/files.ipynb #c1e543da
+def _header(grid: pd.DataFrame, row: int) -> pd.Series:
+    """The cells of the header, for the columns that belong to the table."""
+    if row and row not in grid.index:
+        raise ValueError(f"header_row is {row}, but that row is empty or past the end.")
+    header = grid.loc[[row]].iloc[0] if row else pd.Series("", index=grid.columns)
+    used = header[(header != "") | (grid.loc[row + 1 :] != "").any()]
+    return used.loc[: header[header != ""].index[-1]] if row else used
 
-def _name_columns(grid: pd.DataFrame, header_row: int) -> pd.DataFrame:
-    if header_row and header_row not in grid.index:
-        raise ValueError(f"header_row is {header_row}, but that row is empty or past the end.")
+
+def _body(grid: pd.DataFrame, header: pd.Series, header_row: int) -> pd.DataFrame:
+    """The rows under a header, in the columns that it has."""
     body = grid.loc[header_row + 1 :]
-    header = grid.loc[[header_row]].iloc[0] if header_row else pd.Series("", index=grid.columns)
-    body = body.loc[:, (header != "") | (body != "").any()]
-    if header_row and header[last := body.columns[-1]] == "":
-        row = body.index[body[last] != ""][0]
+    if len(beyond := body.drop(columns=header.index).stack().loc[lambda cells: cells != ""]):
         raise ValueError(
-            f"Row {row} has the cell {body[last][row]!r:.60} beyond the last column that row {header_row} names. "
-            "Correct that row or name the column; or pass header_row or sep, if either was mistaken."
+            f"Row {beyond.index[0][0]} has the cell {beyond.iloc[0]!r:.60} beyond the columns that row {header_row} "
+            "names. Correct that row or name the column; or pass header_row or sep, if either was mistaken."
         )
-    if (again := (body == header[body.columns]).all(axis=1)).any():
+    body = body[header.index]
+    if (again := (body == header).all(axis=1)).any():
         _warn(f"Row {again.idxmax()} repeats the header. It is left out, with any others like it.")
-    names = pd.DataFrame(columns=[header[column] or f"column {column}" for column in body.columns]).to_csv(index=False)
-    return body[~again].set_axis(pd.read_csv(io.StringIO(names)).columns, axis=1)  # pandas numbers repeated names
+    return body[~again]
+
+
+def _names(header: pd.Series) -> pd.Index:
+    line = pd.DataFrame(columns=[name or f"column {number}" for number, name in header.items()]).to_csv(index=False)
+    return pd.read_csv(io.StringIO(line)).columns  # pandas numbers repeated names
 
 # %% ../../nbs/library/table/files.ipynb #a0d4dd2b
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
-def _check_quotes(grid: pd.DataFrame, sep: str) -> None:
-    broken = grid[grid.apply(lambda cells: cells.str.contains("[\r\n]")).any(axis=1)]
-    lines_before = 0
-    for row, *cells in broken.itertuples():
-        lines = sep.join(cells).splitlines()
-        if min(line.count(sep) for line in lines) >= grid.shape[1] - 1:
-            return _warn(
-                f"A quote in line {row + lines_before} is closed only in line {row + lines_before + len(lines) - 1}, "
-                "so those lines are read as one row. If they are several rows, correct the quote."
+def _check_quotes(grid: pd.DataFrame, sep: str, extra_lines: int) -> int:
+    """Warn of swallowed rows. `extra_lines` counts the line breaks within cells, so far and in the result."""
+    for row, *cells in grid[grid.apply(lambda cells: cells.str.contains("[\r\n]")).any(axis=1)].itertuples():
+        lines, first = sep.join(cells).splitlines(), row + extra_lines
+        if min(line.count(sep) for line in lines) >= len(cells) - 1:
+            _warn(
+                f"A quote in line {first} is closed only in line {first + len(lines) - 1}, so those lines are read "
+                "as one row. If they are several rows, correct the quote."
             )
-        lines_before += len(lines) - 1
+        extra_lines += len(lines) - 1
+    return extra_lines
 
 
 def _is_sum(cells: pd.Series) -> bool:
@@ -175,9 +190,9 @@ def _check_footer(body: pd.DataFrame, table: pd.DataFrame) -> None:
         )
 
 # %% ../../nbs/library/table/files.ipynb #68d4e61f
-def _checked(**options: Any) -> dict[str, Any]:
+def checked_options(**options: Any) -> dict[str, Any]:
     """The options that were given."""
-    sep, decimal, missing = options["sep"], options["decimal"], options["missing"]
+    sep, decimal, missing = options.get("sep"), options.get("decimal"), options.get("missing", ())
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1):
         raise ValueError(f"sep must be one character, not {sep!r}.")
     if decimal not in (None, ".", ","):
@@ -185,7 +200,7 @@ def _checked(**options: Any) -> dict[str, Any]:
     if isinstance(missing, str) or not isinstance(missing, Iterable):
         raise TypeError(f"missing must be a list, such as [{missing!r}].")
     for name in ("header_row", "footer_rows"):
-        if (value := options[name]) is not None and not (pd.api.types.is_integer(value) and value >= 0):
+        if (value := options.get(name)) is not None and not (pd.api.types.is_integer(value) and value >= 0):
             raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}.")
     return {name: value for name, value in options.items() if value is not None}
 
@@ -200,22 +215,69 @@ def _explain(error: Exception, encoding: str) -> str:
         return f"{str(error).strip()}. Correct that row and its quotes, or pass sep if the separator was mistaken."
     return str(error)
 
-# %% ../../nbs/library/table/files.ipynb #365c466e
-def _read_file(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
-    if path.suffix.lower() in _PARQUET:
-        table = pd.read_parquet(path)
-        levels = [name for name in table.index.names if name and name not in table]
-        return table.reset_index(levels).reset_index(drop=True), []
+# %% ../../nbs/library/table/files.ipynb #cdc3f090
+@contextmanager
+def reading(path: Path, encoding: str) -> Iterator[None]:
+    """Say which file could not be read, and why."""
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file {str(path)!r}.")
+    damaged: tuple[type[Exception], ...] = (EOFError, OSError, BadZipFile, zlib.error, lzma.LZMAError)
+    try:
+        if path.suffix.lower() in _EXCEL:
+            from python_calamine import CalamineError
+
+            damaged += (CalamineError,)
+        yield
+    except (PermissionError, IsADirectoryError):
+        raise
+    except ImportError as error:
+        raise ImportError(f'Reading {path.name} needs: pip install "interpretabnet[files]"') from error
+    except (ValueError, LookupError) as error:  # LookupError: an unknown encoding
+        raise ValueError(f"Cannot read {path.name}. {_explain(error, encoding)}") from error
+    except damaged as error:
+        raise ValueError(
+            f"Cannot read {path.name}. It is damaged, or not a {path.suffix.lower()} file: {error}"
+        ) from error
+
+# %% ../../nbs/library/table/files.ipynb #439c665e
+def text_parts(
+    path: Path, options: dict[str, Any], size: int, expected: list[str]
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, str]]:
+    """The rows of a text file or sheet, about `size` at a time: as written, then tidy, and the separator.
+
+    A row with the `expected` names is the header, unless the options say which one is.
+    """
     if path.suffix.lower() in _EXCEL:
-        grid, sep = _without_blanks(_sheet_grid(path, options.get("sheet"), options.get("decimal"))), None
+        grids = iter([(_sheet_grid(path, options.get("sheet"), options.get("decimal")).astype(str), "")])
     else:
-        grid, sep = _text_grid(path, options.get("sep"), options["encoding"])
-        _check_quotes(grid := _without_blanks(grid), sep)
-    body = _name_columns(grid, options["header_row"] if "header_row" in options else _find_header(grid))
-    body = body.iloc[: max(len(body) - options.get("footer_rows", 0), 0)]
-    if body.empty:
+        grids = _text_grids(path, options.get("sep"), options["encoding"], max(size, _SAMPLED_LINES))
+    header, extra_lines = None, 0
+    for written, sep in grids:
+        written = written.set_axis(written.index + 1).set_axis(written.columns + 1, axis=1)
+        if (grid := _tidied(written)).empty:
+            continue
+        if header is None:
+            header_row = options["header_row"] if "header_row" in options else _find_header(grid, expected)
+            header = _header(grid, header_row)
+        extra_lines = _check_quotes(grid[header.index], sep, extra_lines) if sep else 0
+        body, names = _body(grid, header, header_row), _names(header)
+        yield written.loc[body.index, body.columns].set_axis(names, axis=1), body.set_axis(names, axis=1), sep
+    if header is None:
+        raise ValueError("It is empty.")
+
+
+def without_index(table: pd.DataFrame) -> pd.DataFrame:
+    """A Parquet file's table, with the named levels of its index as columns."""
+    return table.reset_index([name for name in table.index.names if name and name not in table]).reset_index(drop=True)
+
+
+def _read_file(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    if path.suffix.lower() in PARQUET:
+        return without_index(pd.read_parquet(path)), []
+    [(_, body, sep)] = text_parts(path, options, 2**31 - 1, [])
+    if (end := len(body) - options.get("footer_rows", 0)) < 1:
         raise ValueError("It has no rows of data.")
-    table, notes = read_spellings(body, options, semicolons=sep == ";")
+    table, notes = read_spellings(body[:end], options | {"footer": body.iloc[end:, 0].tolist()}, semicolons=sep == ";")
     if "footer_rows" not in options:
         _check_footer(body, table)
     return table.set_index(ROW_NAMES).rename_axis(None) if ROW_NAMES in table else table, notes
@@ -272,26 +334,9 @@ def read_table(
         If the file is ambiguous, damaged or without data.
     """
     layout = {"sep": sep, "encoding": encoding, "sheet": sheet, "header_row": header_row, "footer_rows": footer_rows}
-    options = _checked(**layout, decimal=decimal, date_format=date_format, missing=missing)
-    path = Path(path).expanduser()
-    if not path.exists():
-        raise FileNotFoundError(f"There is no file {str(path)!r}.")
-    suffix = path.suffix.lower()
-    damaged: tuple[type[Exception], ...] = (EOFError, OSError, BadZipFile, zlib.error, lzma.LZMAError)
-    try:
-        if suffix in _EXCEL:
-            from python_calamine import CalamineError
-
-            damaged += (CalamineError,)
+    options = checked_options(**layout, decimal=decimal, date_format=date_format, missing=missing)
+    with reading(path := Path(path).expanduser(), encoding):
         table, notes = _read_file(path, options)
-    except (PermissionError, IsADirectoryError):
-        raise
-    except ImportError as error:
-        raise ImportError(f'Reading {path.name} needs: pip install "interpretabnet[files]"') from error
-    except ValueError as error:
-        raise ValueError(f"Cannot read {path.name}. {_explain(error, encoding)}") from error
-    except damaged as error:
-        raise ValueError(f"Cannot read {path.name}. It is damaged, or not a {suffix} file: {error}") from error
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return table

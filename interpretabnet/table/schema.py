@@ -118,6 +118,8 @@ class Column:
         How its text is read.
     open_ended : bool
         Many of its levels occurred only once, so new ones are to be expected.
+    span : list
+        For numbers, dates and durations, the least and the greatest value as they are read.
     """
 
     name: Hashable
@@ -126,6 +128,7 @@ class Column:
     empty: bool = False
     spelling: Spelling | None = None
     open_ended: bool = False
+    span: list[float] = field(default_factory=list)
 
     @cached_property
     def _code_of(self) -> LevelCodes:
@@ -214,7 +217,9 @@ def _fit_column(name: Hashable, cells: pd.Series, declared: bool, spelling: Spel
             open_ended = bool(5 * (counts == 1).sum() > counts.sum())
             return Column(name, kind, levels, spelling=spelling, open_ended=open_ended)
     column = Column(name, kind or "number", spelling=spelling)
-    return Column(name, "number", empty=True) if kind is None or np.isnan(column.read(cells)).all() else column
+    if kind is None or np.isnan(numbers := column.read(cells)).all():
+        return Column(name, "number", empty=True)
+    return replace(column, span=[float(np.nanmin(numbers)), float(np.nanmax(numbers))])
 
 # %% ../../nbs/library/table/schema.ipynb #6fee1a6f
 _FEWEST_UNSEEN = 5
@@ -259,7 +264,7 @@ def _names_of(frame: pd.DataFrame) -> list[Hashable]:
     return names
 
 
-def _positions(keys: Any, position_of: dict[Hashable, int], parameter: str) -> list[int]:
+def find_columns(keys: Any, position_of: dict[Hashable, int], parameter: str) -> list[int]:
     """Find columns given by name or, failing that, by position."""
     if isinstance(keys, str) or not isinstance(keys, Iterable):
         raise TypeError(f"{parameter} needs a list of column names or positions, such as [{keys!r}], not {keys!r}.")
@@ -286,7 +291,7 @@ def _declared(features: Any, names: list[Hashable]) -> set[int]:
             if len(features) != len(names):
                 raise ValueError(f"categorical_features is a mask of {len(features)} for {len(names)} columns.")
             return {j for j, flag in enumerate(features) if flag}
-    return set(_positions(features, {name: j for j, name in enumerate(names)}, "categorical_features"))
+    return set(find_columns(features, {name: j for j, name in enumerate(names)}, "categorical_features"))
 
 
 def _listing(heading: str, names: set[Hashable]) -> str:
@@ -352,7 +357,7 @@ class Schema:
     def extended(self, X: Any) -> "Schema":
         """Add the levels that only a second table with the same columns has."""
         columns = list(self.columns)
-        for j, (_, cells) in enumerate(self._align(X).items()):
+        for j, (_, cells) in enumerate(self.align(X).items()):
             if (column := columns[j]).kind == "category":
                 unseen: Counter[Any] = Counter()
                 column.read(cells, unseen=unseen)
@@ -362,7 +367,7 @@ class Schema:
 
     def read(self, X: Any) -> np.ndarray:
         """Read a table as float64 `[rows, columns]`, in training order, with NaN for what is missing or unseen."""
-        [matrix] = self._read([self._align(X)])
+        [matrix] = self._read([self.align(X)])
         return matrix
 
     def chunks(self, X: Any, size: int) -> Iterator[np.ndarray]:
@@ -371,8 +376,8 @@ class Schema:
             _check_shape(X.shape)
             self._check_width(X.shape[1])
             rows = X.tocsr()
-            return self._read(self._align(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
-        frame = self._align(X)
+            return self._read(self.align(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
+        frame = self.align(X)
         return self._read(frame.iloc[start : start + size] for start in range(0, len(frame), size))
 
     def groups(self, feature_groups: Any) -> list[int]:
@@ -384,7 +389,7 @@ class Schema:
         position_of = {name: j for j, name in enumerate(self.names)}
         first: dict[int, int] = {}
         for group in feature_groups:
-            members = _positions(group, position_of, "Each group in feature_groups")
+            members = find_columns(group, position_of, "Each group in feature_groups")
             if not members:
                 raise ValueError("feature_groups has an empty group.")
             leader = min(members)
@@ -428,7 +433,7 @@ class Schema:
                 f"X has {width} features, but {self.owner} is expecting {len(self.columns)} features as input."
             )
 
-    def _align(self, X: Any) -> pd.DataFrame:
+    def align(self, X: Any) -> pd.DataFrame:
         """Put the columns in training order: by name if both tables have names, and otherwise by position."""
         frame = as_frame(X)
         given, expected = _names_of(frame), self.names
