@@ -7,41 +7,41 @@ __all__ = ['cross_check']
 
 # %% ../../nbs/library/experiments/cross_check.ipynb #3cc7ce6a
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, RegressorMixin, is_classifier
-from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import StandardScaler
+from sklearn.base import BaseEstimator, is_classifier
 from torch.optim.lr_scheduler import ExponentialLR, ReduceLROnPlateau
 
 from ..estimators.importing import SAME_NAMES
 from ..estimators.models import TabNetClassifier
-from .baselines import PeerClassifier, PeerInput, quietly
+from .baselines import TabNetPeer
 from ..explain.explanation import Explanation
 
 # %% ../../nbs/library/experiments/cross_check.ipynb #1f39b10e
-_LACKING = (
-    "n_members", "attention", "activation", "alpha", "input_norm", "importance", "embedding_dim", "n_bins",
-    "target_encoding", "categorical_features", "feature_groups", "early_stopping", "scoring", "average_weights",
-    "loss", "class_weight", "dropout", "mixup", "pretrained", "lambda_unsup",
-)  # fmt: skip
+_OPTIMISER = ("optimizer", "learning_rate", "weight_decay", "momentum", "clip_norm", "schedule", "decay_rate")
+_LENGTH = ("decay_every", "max_epochs", "patience", "steps_per_epoch", "batch_size", "virtual_batch_size")
+_PRETRAINING = ("pretrain_epochs", "pretrain_ratio", "pretrain_batch_size", "pretrain_virtual_batch_size")
+_OTHERS = ("norm_momentum", "validation_fraction", "random_state", "device", "verbose")
+_MATCHED = SAME_NAMES + _OPTIMISER + _LENGTH + _PRETRAINING + _OTHERS
 
 
 def _network(model: Any) -> dict[str, Any]:
     "The arguments of pytorch-tabnet's constructors, but for the schedule."
-    options = {"lr": model.learning_rate, "weight_decay": model.weight_decay}
-    optimiser, own = {
-        "adam": (torch.optim.Adam, {"betas": (model.momentum, 0.999)}),
-        "sgd": (torch.optim.SGD, {"momentum": model.momentum}),
-    }[model.optimizer]
+    adam = model.optimizer == "adam"
+    momentum = {"betas": (model.momentum, 0.999)} if adam else {"momentum": model.momentum}
     return {name: getattr(model, name) for name in SAME_NAMES} | {
-        "momentum": model.norm_momentum, "clip_value": model.clip_norm, "optimizer_fn": optimiser,
-        "optimizer_params": options | own, "seed": model.random_state or 0, "device_name": model.device, "verbose": 0,
-    }  # fmt: skip
+        "momentum": model.norm_momentum,
+        "clip_value": model.clip_norm,
+        "optimizer_fn": torch.optim.Adam if adam else torch.optim.SGD,
+        "optimizer_params": {"lr": model.learning_rate, "weight_decay": model.weight_decay} | momentum,
+        "seed": model.random_state or 0,
+        "device_name": model.device,
+        "verbose": 0,
+    }
 
 
 class _Plateau(ReduceLROnPlateau):
@@ -51,11 +51,9 @@ class _Plateau(ReduceLROnPlateau):
 
 def _schedule(model: Any) -> dict[str, Any]:
     rate, every = model.decay_rate, model.decay_every
-    kind, options = {
-        "exponential": (ExponentialLR, {"gamma": rate ** (1 / every), "is_batch_level": True}),
-        "plateau": (_Plateau, {"factor": rate, "patience": every}),
-    }[model.schedule]
-    return {"scheduler_fn": kind, "scheduler_params": options}
+    if model.schedule == "plateau":
+        return {"scheduler_fn": _Plateau, "scheduler_params": {"factor": rate, "patience": every}}
+    return {"scheduler_fn": ExponentialLR, "scheduler_params": {"gamma": rate ** (1 / every), "is_batch_level": True}}
 
 
 def _length(model: Any, n_rows: int) -> dict[str, int]:
@@ -65,7 +63,7 @@ def _length(model: Any, n_rows: int) -> dict[str, int]:
     epochs = {name: math.ceil(getattr(model, name) * passes) for name in ("max_epochs", "patience")}
     return epochs | {"batch_size": batch, "virtual_batch_size": model.virtual_batch_size}
 
-# %% ../../nbs/library/experiments/cross_check.ipynb #ca5238ba
+# %% ../../nbs/library/experiments/cross_check.ipynb #c2aac1a2
 def _cross_entropy() -> type:
     "pytorch-tabnet's own log loss fails when a rare class is absent from the validation rows."
     from pytorch_tabnet.metrics import Metric
@@ -79,70 +77,50 @@ def _cross_entropy() -> type:
     return CrossEntropy
 
 
-class _Rival(BaseEstimator):
+class _Rival(TabNetPeer):
     def __init__(self, like: Any) -> None:
         self.like = like
 
-    def fit(self, X: pd.DataFrame, y: Any, X_val: pd.DataFrame | None = None, y_val: Any = None) -> Self:
-        from pytorch_tabnet import pretraining, tab_model
+    task = property(lambda self: "multiclass" if is_classifier(self.like) else "regression")
+    seed = property(lambda self: self.like.random_state)
+    validation_fraction = property(lambda self: self.like.validation_fraction)
 
-        like, classifying = self.like, is_classifier(self)
-        if X_val is None:
-            held_out = {"test_size": like.validation_fraction, "stratify": y if classifying else None}
-            X, X_val, y, y_val = train_test_split(X, y, random_state=like.random_state, **held_out)
-        self.input_ = PeerInput(X)
-        rows, rows_val = self.input_(X), self.input_(X_val)
-        if classifying:
-            self.classes_ = np.unique(y)
-            y, y_val = (np.searchsorted(self.classes_, part) for part in (y, y_val))
-        else:
-            self.scaler_ = StandardScaler().fit(pd.DataFrame(y))
-            y, y_val = (self.scaler_.transform(pd.DataFrame(part)) for part in (y, y_val))
-        network, start = _network(like) | self.input_.categories, None
-        with quietly():
-            if like.pretrain_epochs not in ("auto", 0):
-                start = pretraining.TabNetPretrainer(**network)
-                start.fit(
-                    rows, [rows_val], pretraining_ratio=like.pretrain_ratio, max_epochs=like.pretrain_epochs,
-                    patience=like.patience, batch_size=like.pretrain_batch_size or like.batch_size,
-                    virtual_batch_size=like.pretrain_virtual_batch_size or like.virtual_batch_size,
-                    drop_last=False,  # it would drop the validation rows too
-                )  # fmt: skip
-            kind = tab_model.TabNetClassifier if classifying else tab_model.TabNetRegressor
-            self.model_ = kind(**network, **_schedule(like))
-            metric = _cross_entropy() if classifying else "mse"
-            self.model_.fit(
-                rows, y, [(rows_val, y_val)], eval_metric=[metric], from_unsupervised=start, **_length(like, len(rows))
+    def train(self, kind: type, X: NDArray[Any], y: NDArray[Any], validation: tuple[Any, Any]) -> None:
+        from pytorch_tabnet.pretraining import TabNetPretrainer
+
+        like, network, start = self.like, _network(self.like) | self.categories_, None
+        if like.pretrain_epochs not in ("auto", 0):
+            start = TabNetPretrainer(**network)
+            start.fit(
+                X,
+                [validation[0]],
+                pretraining_ratio=like.pretrain_ratio,
+                max_epochs=like.pretrain_epochs,
+                patience=like.patience,
+                batch_size=like.pretrain_batch_size or like.batch_size,
+                virtual_batch_size=like.pretrain_virtual_batch_size or like.virtual_batch_size,
+                drop_last=False,  # it would drop the validation rows too
             )
-        self.feature_importances_ = pd.Series(self.model_.feature_importances_, self.input_.columns)[X.columns].values
-        return self
+        self.model_ = kind(**network, **_schedule(like))
+        metric = _cross_entropy() if is_classifier(self) else "mse"
+        self.model_.fit(X, y, [validation], eval_metric=[metric], from_unsupervised=start, **_length(like, len(X)))
+        importances = pd.Series(self.model_.feature_importances_, self.columns_)
+        self.feature_importances_ = importances.reindex(self.names_).to_numpy()
 
     def explain(self, X: pd.DataFrame) -> Explanation:
-        weights, masks = self.model_.explain(self.input_(X))
-        totals, *steps = (
-            pd.DataFrame(part, X.index, self.input_.columns)[X.columns] for part in (weights, *masks.values())
-        )
+        weights, masks = self.model_.explain(self.prepare(X))
+        totals, *steps = (pd.DataFrame(part, X.index, self.columns_)[X.columns] for part in (weights, *masks.values()))
         # A row whose decision outputs are all zero has no weights. Like ours, it then takes the mean of its masks.
         importance = totals.div(totals.sum(axis=1), axis=0).fillna(sum(steps) / len(steps))
         return Explanation(importance, steps, importance * 0)
 
-
-class _RivalClassifier(PeerClassifier, _Rival):
-    pass
-
-
-class _RivalRegressor(RegressorMixin, _Rival):
-    def predict(self, X: pd.DataFrame) -> NDArray[np.float32]:
-        values = np.asarray(self.scaler_.inverse_transform(self.model_.predict(self.input_(X))))
-        return values[:, 0] if values.shape[1] == 1 else values
-
 # %% ../../nbs/library/experiments/cross_check.ipynb #aa8ac3ef
 def cross_check(model: Any) -> BaseEstimator:
     "An unfitted pytorch-tabnet for DataFrames, with the settings of `model`, which is one of the papers' recipes."
-    published = TabNetClassifier()
-    lacking = [name for name in _LACKING if repr(getattr(model, name)) != repr(getattr(published, name))]
+    published, ours = TabNetClassifier().get_params(), model.get_params()
+    lacking = [name for name in ours if name not in _MATCHED and repr(ours[name]) != repr(published[name])]
     lacking += ["optimizer"] * (model.optimizer == "adamw")
     lacking += ["schedule"] * (model.schedule not in ("exponential", "plateau"))
     if lacking:
         raise ValueError(f"pytorch-tabnet cannot be matched to this model's {', '.join(lacking)}.")
-    return _RivalClassifier(model) if is_classifier(model) else _RivalRegressor(model)
+    return _Rival(model)

@@ -9,23 +9,24 @@ __all__ = ['Experiment']
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
 import pandas as pd
 from sklearn.base import clone
-from sklearn.inspection import permutation_importance
 from sklearn.metrics import get_scorer
 from sklearn.utils.validation import has_fit_parameter
 
 import interpretabnet
 from ..checks import check_count
 from ..estimators.base import Estimator
+from .cache import open_cache, settings
 from .claims import Claim, Table
 from .splits import Split, load_split
+from ..explain.shuffling import permutation_importance
 from ..explain.study import StabilityStudy, stability_study
-from ..formats.packing import steady_repr
 from ..train.devices import choose_device
 
 # %% ../../nbs/library/experiments/experiment.ipynb #754e3603
@@ -33,16 +34,6 @@ _Value = TypeVar("_Value")
 _BUDGETS = ("smoke", "standard", "full")
 _SCORERS = {"accuracy": "accuracy", "auc": "roc_auc_ovr", "mse": "neg_mean_squared_error"}
 _SMOKE = {"max_epochs": 1, "steps_per_epoch": 2, "n_members": 1, "n_d": 4, "n_a": 4, "unsup_batch_size": 32}
-
-
-def _settings(model: Any) -> dict[str, str]:
-    "What decides a model's result, as text."
-    params = model.get_params() | {"class": type(model).__name__, "version": interpretabnet.__version__}
-    return {
-        name: steady_repr(value)
-        for name, value in sorted(params.items())
-        if name not in ("device", "checkpoint", "verbose")
-    }
 
 
 def _digest(split: Split) -> str:
@@ -59,6 +50,10 @@ def _scores(model: Any, split: Split) -> dict[str, float]:
 
 
 def _outcome(model: Any, split: Split, explain: int) -> dict[str, Any]:
+    "What `Experiment.fit` returns for a network that it has fitted, or for another model, which is fitted here."
+    if not isinstance(model, Estimator):
+        validation = {"X_val": split.X_val, "y_val": split.y_val} if has_fit_parameter(model, "X_val") else {}
+        model.fit(split.X, split.y, **validation)
     outcome: dict[str, Any] = {"row": _scores(model, split)}
     if hasattr(model, "feature_importances_"):
         outcome["importances"] = pd.Series(model.feature_importances_, split.X.columns)
@@ -70,6 +65,18 @@ def _outcome(model: Any, split: Split, explain: int) -> dict[str, Any]:
     if explain and hasattr(model, "explain"):
         outcome["explanation"] = model.explain(split.X_test.head(explain))
     return outcome
+
+
+def _study(model: Any, split: Split, n_models: int, n_rows: int | None, shuffles: int, same_seed: bool) -> Any:
+    "A study's importances, its `top_k`, and the mean scores of its models."
+    study = stability_study(model, split.X, split.y, n_models, n_rows, split.seed, same_seed=same_seed)
+    row = pd.DataFrame([_scores(each, split) for each in study.models]).mean().to_dict()
+    if shuffles:
+        X, y = split.X_test.head(1000), split.y_test.head(1000)
+        falls = pd.DataFrame(permutation_importance(each, X, y, shuffles, split.seed) for each in study.models)
+        row["variance across features"] = falls.var(axis=1, ddof=0).mean()
+        row["variance across models"] = falls.var(axis=0, ddof=0).mean()
+    return study.importances, study.top_k, row
 
 # %% ../../nbs/library/experiments/experiment.ipynb #da0d0f89
 class Experiment:
@@ -83,11 +90,12 @@ class Experiment:
         self.device, self.out_dir = str(choose_device(device)), Path(str(out_dir)).expanduser()
         self.out_dir.mkdir(parents=True, exist_ok=True)
         folder = None if self.smoke else os.environ.get("INTERPRETABNET_CACHE")
-        self._cache = Path(folder).expanduser() if folder else None
+        self._folder = Path(folder).expanduser() if folder else None
+        self._cache = open_cache(self._folder)
         self._rows: list[dict[str, Any]] = []
 
     def __repr__(self) -> str:
-        warning = "\nA smoke run only checks that the notebook works. Its figures are not results." * self.smoke
+        warning = "\nA smoke run only checks that the notebook works. Its numbers are not results." * self.smoke
         version = interpretabnet.__version__
         return f"Budget {self.budget}, seed {self.seed}, device {self.device}, interpretabnet {version}{warning}"
 
@@ -112,20 +120,6 @@ class Experiment:
                 network.set_params(**_SMOKE, pretrain_epochs=int(network.pretrain_epochs not in ("auto", 0)))
         return model
 
-    def _path(self, request: dict[str, Any]) -> Path | None:
-        return self._cache and self._cache / f"{joblib.hash(repr(request))}.pkl"
-
-    def _recall(self, request: dict[str, Any]) -> Any:
-        path = self._path(request)
-        return joblib.load(path)["outcome"] if path and path.exists() else None
-
-    def _remember(self, request: dict[str, Any], outcome: _Value) -> _Value:
-        if path := self._path(request):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            joblib.dump({"request": request, "outcome": outcome}, path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
-        return outcome
-
     def fit(
         self, label: str, model: Any, splits: Sequence[Split], *, explain: int = 0, **tags: Any
     ) -> list[dict[str, Any]]:
@@ -133,58 +127,40 @@ class Experiment:
 
         Networks are validated on the split's validation rows, and repeats train side by side. For each split a
         network returns its `importances` and `history`, and the `explanation` and `embedding` of the first `explain`
-        test rows. Any other model that can `explain` returns its `explanation` too.
+        test rows. Any other model that can `explain` returns its `explanation` too. Every model returns its `row`,
+        and what you add to that is saved with it.
         """
         models = [self.prepare(model, split.seed) for split in splits]
-        requests = [
-            {"settings": _settings(each), "rows": _digest(split), "explain": explain}
-            for each, split in zip(models, splits, strict=True)
-        ]
-        outcomes = [self._recall(request) for request in requests]
-        missing = [i for i, outcome in enumerate(outcomes) if outcome is None]
+        requests = [(settings(each), _digest(split), explain) for each, split in zip(models, splits, strict=True)]
+        missing = [i for i, request in enumerate(requests) if not self._cache.check_call_in_cache(request, None)]
         if missing and isinstance(model, Estimator):
-            for each in models if self._cache and self.budget == "full" else ():
-                each.checkpoint = self._cache
+            for each in models if self._folder and self.budget == "full" else ():
+                each.checkpoint = self._folder
             tables: Any = [(s.X, s.y, None, s.X_val, s.y_val, s.X_unlabeled) for s in map(splits.__getitem__, missing)]
             model._fit_together([models[i] for i in missing], tables)
-        for i in missing:
-            split = splits[i]
-            if not isinstance(model, Estimator):
-                rows = {"X_val": split.X_val, "y_val": split.y_val} if has_fit_parameter(model, "X_val") else {}
-                models[i].fit(split.X, split.y, **rows)
-            outcomes[i] = self._remember(requests[i], _outcome(models[i], split, explain))
-        for split, outcome in zip(splits, outcomes, strict=True):
+        outcomes = []
+        for request, each, split in zip(requests, models, splits, strict=True):
+            outcome = self._cache(request, partial(_outcome, each, split, explain))
             self._rows.append({**tags, "model": label, "seed": split.seed, **outcome["row"]})
+            outcomes.append(outcome | {"row": self._rows[-1]})
         return outcomes
 
     def study(
-        self, label: str, model: Any, split: Split, n_models: int = 9, n_rows: int | None = None, *, shuffles: int = 0,
-        same_seed: bool = False, **tags: Any,
-    ) -> StabilityStudy:  # fmt: skip
+        self, label: str, model: Any, split: Split, n_models: int = 9, n_rows: int | None = None, **tags: Any
+    ) -> StabilityStudy:
         """Run `stability_study` on the split's training rows, and add one row: its measures and mean test scores.
 
-        With `shuffles`, the row also has two variances of permutation importance, on at most 1,000 test rows.
-        The study comes back without its models.
+        Two keywords are not tags. `same_seed` goes to the study. With `shuffles`, the row also has two variances of
+        permutation importance, on at most 1,000 test rows. The study comes back without its models.
         """
-        model = self.prepare(model)
+        model, shuffles = self.prepare(model), tags.pop("shuffles", 0)
         if self.smoke:
             n_models, n_rows, shuffles = min(n_models, 3), n_rows and min(n_rows, len(split.X) // 2), min(shuffles, 1)
-        design = n_models, n_rows, shuffles, same_seed
-        request = {"settings": _settings(model), "rows": _digest(split), "study": design}
-        if (outcome := self._recall(request)) is None:
-            study = stability_study(model, split.X, split.y, n_models, n_rows, split.seed, same_seed=same_seed)
-            row = pd.DataFrame([_scores(each, split) for each in study.models]).mean().to_dict()
-            if shuffles:
-                X, y = split.X_test.head(1000), split.y_test.head(1000)
-                falls = pd.DataFrame(
-                    permutation_importance(each, X, y, n_repeats=shuffles, random_state=split.seed).importances_mean
-                    for each in study.models
-                )
-                row["variance across features"] = falls.var(axis=1, ddof=0).mean()
-                row["variance across models"] = falls.var(axis=0, ddof=0).mean()
-            outcome = self._remember(request, {"row": row, "importances": study.importances, "top_k": study.top_k})
-        study = StabilityStudy(outcome["importances"], [], outcome["top_k"], "auto")
-        self._rows.append({**tags, "model": label, "seed": split.seed, **study.summary().iloc[:4], **outcome["row"]})
+        design = n_models, n_rows, shuffles, tags.pop("same_seed", False)
+        request = settings(model), _digest(split), design
+        importances, top_k, row = self._cache(request, partial(_study, model, split, *design))
+        study = StabilityStudy(importances, [], top_k, "auto")
+        self._rows.append({**tags, "model": label, "seed": split.seed, **study.summary().iloc[:4], **row})
         return study
 
     @property
@@ -194,15 +170,15 @@ class Experiment:
 
     def scores(self, measure: str, model: str, **tags: Any) -> Any:
         "One measure of one model, as an array with an entry for each repeat."
-        wanted = tags | {"model": model}
-        rows = self.rows
+        rows, wanted = self.rows, tags | {"model": model}
         return rows.loc[(rows[list(wanted)] == pd.Series(wanted)).all(axis=1), measure].to_numpy()
 
     def save(self, claims: Sequence[Claim]) -> Table:
         "Write the rows and `claims` to `out_dir`, and return the claims with their verdicts."
         table = pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
+        table["far bar"] = [claim.far_bar for claim in claims]
         table["verdict"] = ["smoke run" if self.smoke else claim.verdict for claim in claims]
         for kind, frame in {"rows": self.rows, "claims": table.assign(seed=self.seed)}.items():
             path = self.out_dir / f"{self.name}.{kind}.csv"
             frame.assign(budget=self.budget).to_csv(path, index=False, float_format="%.6g")
-        return Table(table[["source", "claim", "paper", "ours", "bar", "verdict"]].round(4))
+        return Table(table[["source", "claim", "paper", "ours", "bar", "far bar", "verdict"]].round(4))

@@ -58,13 +58,6 @@ _VALIDATION = {"adult": 0.2, "covertype": 1 / 16, "poker_hand": 0.05}  # of the 
 _MEASURES = dict.fromkeys(_PUBLIC, ("accuracy",)) | dict.fromkeys(_SYNTHETIC, ("auc",)) | {"sarcos": ("mse",)}
 
 
-def _stand_in(name: str, seed: int) -> tuple[pd.DataFrame, Any]:
-    "Syn3, with the two columns that experiments ask for by name."
-    X, y, _ = make_synthetic(3, _SMALL_ROWS, seed)
-    X = X.rename(columns={"x7": "age", "x9": "odor"})
-    return X, X[["age", "odor"]].mul(X["x1"], axis=0) if name == "sarcos" else y
-
-
 def _table(name: str, seed: int, small: bool) -> tuple[pd.DataFrame, Any, int]:
     "The whole table, and how many rows at its end are its own test rows."
     if name in _SYNTHETIC:
@@ -76,7 +69,9 @@ def _table(name: str, seed: int, small: bool) -> tuple[pd.DataFrame, Any, int]:
     if name == "credit":
         return *load_credit(), 0
     if small:
-        return *_stand_in(name, seed), 0
+        X, y, _ = make_synthetic(3, _SMALL_ROWS, seed)
+        X = X.rename(columns={"x7": "age", "x9": "odor"})  # Experiments ask for these two by name.
+        return X, X[["age", "odor"]].mul(X["x1"], axis=0) if name == "sarcos" else y, 0
     X, y = load_table(name)
     if name == "poker_hand":
         X_test, y_test = load_table("poker_hand_test")
@@ -96,9 +91,9 @@ def load_split(name: str, seed: int = 0, *, small: bool = False) -> Split:
     if small:
         X, y, n_test = X.head(_SMALL_ROWS), y.head(_SMALL_ROWS), 0
 
-    def cut(rows: Any, share: float) -> Any:
+    def cut(rows: Any, fraction: float) -> Any:
         return train_test_split(
-            rows, test_size=share, random_state=seed, stratify=None if name == "sarcos" else y.iloc[rows]
+            rows, test_size=fraction, random_state=seed, stratify=None if name == "sarcos" else y.iloc[rows]
         )
 
     rows = np.arange(len(X))
