@@ -19,11 +19,11 @@ class Room(NamedTuple):
     out: Annotated[Array, "values"]
 
 @Threaded
-def fill(task: int, a: Room) -> None:
+def fill(task: int, scratch: Array, a: Room) -> None:
     a.out[task] = value()
 """
 HELPER = """
-from interpretabnet.kernels.runtime import kernel
+from interpretabnet.kernels.vectors import kernel
 from settings.constants import BASE
 
 @kernel
@@ -41,7 +41,7 @@ def run(base, added):
         sys.modules.pop(name, None)
     importlib.invalidate_caches()
     fill = importlib.import_module("toy").fill
-    fill(1, [out := torch.zeros(1)])
+    fill(1, (0, 0), [out := torch.zeros(1)])
     return int(out), fill.compiled.cache_hits
 
 sys.dont_write_bytecode = True

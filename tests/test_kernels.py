@@ -23,6 +23,10 @@ def seed():
     torch.manual_seed(0)
 
 
+def fused(node):
+    return node is not None and ("Fused" in node.name() or any(fused(below) for below, _ in node.next_functions))
+
+
 def compare(block, run, inputs, tolerance=1e-4):
     """Move the weights off their starting values, and call `run(block)` with each backend."""
     for parameter in block.parameters():
@@ -30,7 +34,7 @@ def compare(block, run, inputs, tolerance=1e-4):
     found = []
     for twin in (set_backend(copy.deepcopy(block), "auto"), block):
         outputs, noise = run(twin), torch.Generator().manual_seed(0)
-        assert ("Fused" in outputs[0].grad_fn.name()) == (twin is not block)
+        assert fused(outputs[0].grad_fn) == (twin is not block)
         loss = sum((out * torch.randn(out.shape, generator=noise)).sum() for out in outputs)
         leaves = [*inputs, *(p for p in twin.parameters() if p.requires_grad)]
         found.append([*outputs, *torch.autograd.grad(loss, leaves, materialize_grads=True), *twin.buffers()])

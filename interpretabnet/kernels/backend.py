@@ -10,10 +10,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from .attention import FusedAttention
 from .embeddings import FusedLookUp
 from .glu import FusedGLULayers
+from .memory import empty
+from .norm import Norm
+from .vectors import LANES
 from .wlu import FusedWLU
 from ..nn.activations import Activation
 from ..nn.attentive_transformer import AttentiveTransformer
@@ -23,32 +27,45 @@ from ..nn.members import Module
 from ..nn.monotone import RisingEmbeddings
 from ..nn.network import ColumnEmbeddings
 
-# %% ../../nbs/library/kernels/backend.ipynb #267373f9
+# %% ../../nbs/library/kernels/backend.ipynb #a50f4b92
 def _fits_kernel(x: Tensor) -> bool:
     return x.is_cpu and x.dtype == torch.float32
 
 
-def _glu_layers(layers: Any, block: int, x: Tensor, mask: Tensor | None = None, encoder: Any = None) -> Any:
-    first, rest = layers.first[block % len(layers.first)], torch.cat([layers.shared, layers.own[block]], dim=1)
-    first, entry = (first * encoder.share.mT, encoder.entry) if encoder else (first, torch.arange(x.shape[2]))
-    norm = layers.norms[block]
-    if norm.training:
-        return FusedGLULayers.apply(x, mask, entry, first, rest, norm.affine, norm.running, norm.momentum, layers.n_d)
-    slope, offset = norm.at_inference()
-    first, rest = slope[:, 0, :, None] * first, slope[:, 1:, :, None] * rest
-    affine = torch.stack([torch.ones_like(offset), offset], dim=2)
-    return FusedGLULayers.apply(x, mask, entry, first, rest, affine, None, 0.0, layers.n_d)
+def _apply(node: Any, *args: Any) -> Any:
+    return node.apply(*args) if torch.is_grad_enabled() else node.forward(None, *args)
 
 
+def _pad(x: Tensor | None) -> Tensor | None:
+    return F.pad(x, (0, -x.shape[-1] % LANES)) if x is not None and x.shape[-1] % LANES else x
+
+
+def _trim(x: Tensor, rows: int) -> Tensor:
+    return x[..., :rows] if rows % LANES else x
+
+
+def _norm(norm: Any, x: Tensor) -> Norm:
+    members, layers, _, channels = (affine := norm.affine).shape
+    stats = empty(len(x), members, layers, 4, channels)
+    return Norm(affine, norm.running, stats, norm.training, norm.momentum, x.shape[3])
+
+
+def _glu_layers(layers: Any, block: int, x: Tensor, *masking: Any) -> tuple[Tensor, Tensor]:
+    norm, first = _norm(layers.norms[block], x), layers.first
+    weights = first[block % len(first)], layers.shared, layers.own[block], norm.affine
+    d, a = _apply(FusedGLULayers, norm, layers.n_d, _pad(x), *masking, *weights)
+    return _trim(d, norm.rows), _trim(a, norm.rows)
+
+# %% ../../nbs/library/kernels/backend.ipynb #267373f9
 class _Transformers(FeatureTransformers):
     def forward(self, block: int, x: Tensor) -> tuple[Tensor, Tensor]:
-        return _glu_layers(self, block, x) if _fits_kernel(x) else super().forward(block, x)
+        return _glu_layers(self, block, x, None, None, None) if _fits_kernel(x) else super().forward(block, x)
 
 
 class _Encoder(Encoder):
     def transform(self, step: int, features: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        if _fits_kernel(features) and type(self.transformers) is _Transformers:
-            return _glu_layers(self.transformers, step, features, mask, self)
+        if _fits_kernel(features) and _fits_kernel(mask) and type(self.transformers) is _Transformers:
+            return _glu_layers(self.transformers, step, features, _pad(mask), self.entry, self.share)
         return super().transform(step, features, mask)
 
 
@@ -56,32 +73,31 @@ class _Attention(AttentiveTransformer):
     def forward(self, a: Tensor, prior: Tensor, hidden: Tensor | None = None) -> tuple[Tensor, ...]:
         if self.scorer or self.mask or self.alpha not in (1.5, 2) or not _fits_kernel(a):
             return super().forward(a, prior, hidden)
-        norm, options = self.norm, (self.norm.momentum, self.gamma, self.alpha)
-        if norm.training:
-            return FusedAttention.apply(a, prior, hidden, norm.running, *options, norm.affine, self.weight, *self.mlp)
-        slope, offset = norm.at_inference()
-        # In the MLP a ReLU stands between the last weights and the norm, so the slope stays in the norm.
-        slope, weight = (slope, self.weight) if self.mlp else (torch.ones_like(slope), slope.mT * self.weight)
-        affine = torch.stack([slope, offset], dim=2)
-        return FusedAttention.apply(a, prior, hidden, None, *options, affine, weight, *self.mlp)
+        norm, inputs = _norm(self.norm, a), map(_pad, (a, prior, hidden))
+        weights = norm.affine, self.weight, *self.mlp
+        mask, prior, entropy = _apply(FusedAttention, norm, self.gamma, self.alpha, *inputs, *weights)
+        return _trim(mask, norm.rows), _trim(prior, norm.rows), entropy
 
 
 class _Activation(Activation):
     def forward(self, x: Tensor) -> Tensor:
-        return FusedWLU.apply(x, self.weights) if self.name == "wlu" and _fits_kernel(x) else super().forward(x)
+        if self.name != "wlu" or not _fits_kernel(x):
+            return super().forward(x)
+        tiles = x.reshape(-1, x.shape[-3], x.shape[-2] * x.shape[-1])
+        return _trim(_apply(FusedWLU, _pad(tiles), self.weights), tiles.shape[2]).reshape(x.shape)
 
 
 class _Embeddings(ColumnEmbeddings):
     def forward(self, cells: Tensor) -> Tensor:
         if _fits_kernel(cells):
-            return FusedLookUp.apply(cells, self.start, self.table(), self.slope)
+            return _apply(FusedLookUp, cells, self.start, self.table(), self.slope)
         return super().forward(cells)
 
-# %% ../../nbs/library/kernels/backend.ipynb #d67863f6
+
 class _Rising(RisingEmbeddings, _Embeddings):
     pass
 
-
+# %% ../../nbs/library/kernels/backend.ipynb #d67863f6
 def set_backend(module: Module, backend: str) -> Module:
     """Make the blocks in `module` use the CPU kernels ("auto") or only PyTorch ("torch"), and return `module`."""
     if backend not in ("auto", "torch"):

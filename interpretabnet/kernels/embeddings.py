@@ -13,7 +13,9 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .runtime import Array, Threaded, empty, f32
+from .arrays import Array
+from .memory import empty
+from .runtime import Threaded
 
 # %% ../../nbs/library/kernels/embeddings.ipynb #c5088064
 class _LookUp(NamedTuple):
@@ -27,7 +29,7 @@ class _LookUp(NamedTuple):
 
 
 @Threaded
-def _forward(tile: int, a: _LookUp) -> None:
+def _forward(tile: int, scratch: Array, a: _LookUp) -> None:
     m, g = divmod(tile, len(a.out))
     cells, table, slope, out = a.cells[g, m % a.cells.shape[1]], a.table[m], a.slope[m], a.out[g, m]
     columns, width = slope.shape
@@ -35,14 +37,14 @@ def _forward(tile: int, a: _LookUp) -> None:
         for r in range(len(cells)):
             value, position = cells[r, 0, j], cells[r, 1, j]
             whole = np.uint32(position)
-            slot, part = np.uint64(a.start[m, j] + whole), position - f32(whole)
+            slot, part = np.uint64(a.start[m, j] + whole), position - np.float32(whole)
             for e in range(width):
                 low, high = table[slot, e], table[slot + np.uint64(1), e]
                 out[j * width + e, r] = value * slope[j, e] + low + part * (high - low)
 
 
 @Threaded
-def _backward(task: int, a: _LookUp) -> None:
+def _backward(task: int, scratch: Array, a: _LookUp) -> None:
     m, j = divmod(task, a.start.shape[1])
     table, slope, width = a.table[m], a.slope[m, j], a.slope.shape[2]
     for g in range(len(a.out)):
@@ -50,7 +52,7 @@ def _backward(task: int, a: _LookUp) -> None:
         for r in range(len(cells)):
             value, position = cells[r, 0, j], cells[r, 1, j]
             whole = np.uint32(position)
-            slot, part = np.uint64(a.start[m, j] + whole), position - f32(whole)
+            slot, part = np.uint64(a.start[m, j] + whole), position - np.float32(whole)
             for e in range(width):
                 grad = above[j * width + e, r]
                 slope[e] += grad * value
@@ -66,14 +68,15 @@ class FusedLookUp(torch.autograd.Function):
     def forward(ctx: Any, cells: Tensor, start: Tensor, table: Tensor, slope: Tensor) -> Tensor:
         members, columns, width = slope.shape
         out = empty(len(cells), members, columns * width, cells.shape[2])
-        _forward(len(cells) * members, _LookUp(cells, start, table, slope, out))
-        ctx.save_for_backward(cells, start)
-        ctx.shapes = table.shape, slope.shape
+        _forward(len(cells) * members, (0, 0), _LookUp(cells, start, table, slope, out))
+        if ctx:
+            ctx.save_for_backward(cells, start)
+            ctx.shapes = table.shape, slope.shape
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, above: Tensor) -> tuple[Tensor | None, ...]:
         (cells, start), (table, slope) = ctx.saved_tensors, map(above.new_zeros, ctx.shapes)
-        _backward(start.numel(), _LookUp(cells, start, table, slope, above))
+        _backward(start.numel(), (0, 0), _LookUp(cells, start, table, slope, above))
         return None, None, table, slope

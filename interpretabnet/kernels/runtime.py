@@ -6,77 +6,73 @@
 __all__ = []
 
 # %% ../../nbs/library/kernels/runtime.ipynb #cb4ac5d3
+import ctypes
 import hashlib
 import os
 import struct
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from types import FunctionType
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numba
-import numpy as np
-import scipy.linalg.cython_blas  # noqa: F401  (np.dot in a kernel calls this BLAS; it must be loaded to be limited)
 import torch
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
-from threadpoolctl import ThreadpoolController
-from torch import Tensor
+from numba.core import event
+from numba.extending import intrinsic, register_jitable
 
-# %% ../../nbs/library/kernels/runtime.ipynb #d6b1609e
-Array = Any  # a tensor for the caller, and an array inside a kernel
-f32 = np.float32
-_SCALARS = {bool: types.boolean, int: types.int64, float: types.float64}
+from .arrays import Array, ArrayType
+from .memory import empty
+from .vectors import LANES, OPTIONS, VECTOR
 
-
-def _numba_type(hint: Any) -> Any:
-    if hint in _SCALARS:
-        return _SCALARS[hint]
-    axes, *dtype = hint.__metadata__
-    return types.Array(types.int64 if dtype else types.float32, len(axes.split()), "C")
+# %% ../../nbs/library/kernels/runtime.ipynb #0f08baef
+_SCALARS = {bool: (types.int64, "q"), int: (types.int64, "q"), float: (types.float64, "d")}
 
 
-def _reader(groups: Sequence[Any]) -> Any:
-    "The compiled function that turns a table into one named tuple of each class in `groups`."
-    kinds = [types.BaseTuple.from_types([*map(_numba_type, g.__annotations__.values())], g) for g in groups]
+class _Field:
+    "What the annotation of one field of a named tuple says."
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        places = (builder.gep(args[0], [ir.IntType(64)(i)]) for i in range(1000))
+    def __init__(self, hint: Any) -> None:
+        axes, *dtype = getattr(hint, "__metadata__", [""])
+        self.axes, self.dtype = axes.split(), dtype[0] if dtype else torch.float32
+        item = types.int64 if dtype else VECTOR if axes.endswith("vectors") else types.float32
+        self.kind, self.code = _SCALARS.get(hint) or (ArrayType(item, len(self.axes)), f"q{8 * len(self.axes)}s")
 
-        def read(kind: Any) -> Any:
-            if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [read(part) for part in kind.types])  # type: ignore[attr-defined]
-            word = builder.load(next(places))
-            if kind == types.float64:
-                return builder.bitcast(word, ir.DoubleType())
-            if not isinstance(kind, types.Array):
-                return context.cast(builder, word, types.int64, kind)
-            array, shape = context.make_array(kind)(context, builder), [read(types.int64) for _ in range(kind.ndim)]
-            strides = [word.type(kind.dtype.bitwidth // 8)]
-            for size in shape[:0:-1]:
-                strides.insert(0, builder.mul(size, strides[0]))
-            data = builder.inttoptr(word, array.data.type)
-            context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
-            return array._getvalue()
-
-        return read(signature.return_type)
-
-    return intrinsic(lambda typing, table: (types.Tuple(kinds)(table), emit))
+    def sizes(self, shape: Sequence[int] | None, known: dict[str, int]) -> bytes:
+        "The bytes of `shape` as the kernel sees it, if it agrees with the sizes `known` so far."
+        shape = list(shape or [0] * len(self.axes))
+        named = [pair for pair in zip(self.axes, shape, strict=True) if pair[0] != "_" and all(shape)]
+        lanes = LANES if self.kind.dtype == VECTOR else 1
+        if any(known.setdefault(axis, size) != size for axis, size in named) or (all(shape) and shape[-1] % lanes):
+            raise ValueError(f"A tensor of shape {shape} is not {self.axes}, with {known}.")
+        return struct.pack(f"{len(shape)}q", *shape[:-1], shape[-1] // lanes)
 
 # %% ../../nbs/library/kernels/runtime.ipynb #57a2115d
-_OPTIONS: Any = {"fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "error_model": "numpy"}
-kernel: Any = numba.njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
+class _Notice(event.Listener):
+    "Says why the caller waits, when a process first has to compile."
+
+    due = True
+
+    def on_start(self, event: Any) -> None:
+        if _Notice.due and sys.stderr:
+            print(
+                "interpretabnet is compiling its CPU kernels. This takes some seconds, once after installing.",
+                file=sys.stderr,
+            )
+        _Notice.due = False
+
+    def on_end(self, event: Any) -> None:
+        pass
 
 
 def _constants(function: Any) -> list[Any]:
     used = [function.__globals__.get(name) for name in function.__code__.co_names]
-    helpers = [_constants(value.py_func) for value in used if hasattr(value, "py_func")]
+    helpers = [_constants(value) for value in used if isinstance(value, FunctionType) and value is not function]
     return [value for value in used if isinstance(value, int | float)] + helpers
 
 
@@ -85,8 +81,11 @@ def _cached(compiler: Callable[..., Any], entry: Any, function: Any) -> Any:
     sources = [path.read_bytes() for path in sorted(Path(function.__code__.co_filename).parent.glob("*.py"))]
     digest = hashlib.sha256(repr((sources, _constants(function))).encode()).hexdigest()[:16]
     entry.__qualname__ = f"{function.__module__.rpartition('.')[2]}.{function.__name__}_{digest}"
+    if function.__module__ == "__main__":  # a notebook's cell has no file to tell its versions apart
+        return compiler()(entry)
     try:
-        return compiler(cache=function.__module__ != "__main__")(entry)
+        with event.install_listener("numba:compile", _Notice()):
+            return compiler(cache=True)(entry)
     except Exception:  # the cache's fault; a fault in the kernel is raised again
         return compiler()(entry)
 
@@ -94,12 +93,11 @@ def _cached(compiler: Callable[..., Any], entry: Any, function: Any) -> Any:
 class _Process:
     "What the kernels of one process have in common."
 
-    lock = threading.RLock()
-    forked = ready = False
+    lock, forked = threading.Lock(), False
 
     @classmethod
     def after_fork(cls) -> None:
-        cls.lock, cls.forked, cls.ready = threading.RLock(), True, False
+        cls.lock, cls.forked = threading.Lock(), True
         torch.set_num_threads(1)
 
 
@@ -110,15 +108,15 @@ if hasattr(os, "register_at_fork"):
 @intrinsic
 def _call(typing: Any, *args: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address, *rest = (builder.extract_value(values[0], i) for i in range(4))
-        builder.call(builder.inttoptr(address, ir.FunctionType(ir.VoidType(), [address.type] * 3).as_pointer()), rest)
+        address, *rest = (builder.extract_value(values[0], i) for i in range(5))
+        builder.call(builder.inttoptr(address, ir.FunctionType(ir.VoidType(), [address.type] * 4).as_pointer()), rest)
 
     return types.void(types.StarArgTuple(args)), emit
 
 
 def _spread(address: int, table: int, tasks: int, threads: int) -> None:
-    for i in numba.prange(threads):
-        _call(address, table, tasks * np.int64(i) // threads, tasks * np.int64(i + 1) // threads)
+    for thread in numba.prange(threads):
+        _call(address, table, tasks, threads, thread)
 
 
 @cache
@@ -130,83 +128,61 @@ def _spreader() -> Any:
     torch.set_num_threads(threads)  # Numba's start-up resets the OpenMP pool that both use
     return spread
 
+# %% ../../nbs/library/kernels/runtime.ipynb #a281f66b
+class _Scratch(NamedTuple):
+    of_thread: Annotated[Array, "threads _ scratch_vectors"]
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
 
+def _entry(table: Any, tasks: int, threads: int, thread: int) -> None:
+    groups = table[0]
+    for task in range(tasks * thread // threads, tasks * (thread + 1) // threads):
+        run(task, groups[0].of_thread[thread], *groups[1:])  # type: ignore[name-defined]  # noqa: F821
 
-@contextmanager
-def kernel_threads() -> Iterator[None]:
-    "Hold BLAS to one thread. Each launch does so itself, unless its caller has done it once for many."
-    with _Process.lock, _blas().limit(limits=1):
-        nested, _Process.ready = _Process.ready, True
-        try:
-            yield
-        finally:
-            _Process.ready = nested
-
-# %% ../../nbs/library/kernels/runtime.ipynb #59d8729c
+# %% ../../nbs/library/kernels/runtime.ipynb #fb8cb1c4
 class Threaded:
-    "Decorates `function(task, *tuples)`. A call with `(tasks, *tuples)` runs it for each task, on threads."
+    """Decorates `function(task, scratch, *tuples)`.
 
-    def __init__(self, function: Callable[..., None]) -> None:
-        self.function, self.groups = function, [*function.__annotations__.values()][1:-1]
-        hints = [hint for group in self.groups for hint in group.__annotations__.values()]
-        notes = [getattr(hint, "__metadata__", ("",)) for hint in hints]
-        self.fields = [(axes.split(), *(dtype or [torch.float32])) for axes, *dtype in notes]
-        codes = ["d" if hint is float else "q" * (1 + len(f[0])) for hint, f in zip(hints, self.fields, strict=True)]
-        self.pack, self.check = struct.Struct("".join(codes)).pack, lru_cache(self._check)
+    A call with `(tasks, room, *tuples)` runs it for each task, on threads. `room` is the shape of `scratch`.
+    """
+
+    def __init__(self, function: Any) -> None:
+        groups = [_Scratch, *[*function.__annotations__.values()][2:-1]]
+        fields = {group: [*map(_Field, group.__annotations__.values())] for group in groups}
+        self.kind = types.Tuple([types.BaseTuple.from_types([f.kind for f in fields[g]], g) for g in groups])
+        self.function, self.fields = function, [field for group in groups for field in fields[group]]
+        self.pack = struct.Struct("".join(field.code for field in self.fields)).pack
+        self.places = [i for i, field in enumerate(self.fields) if field.axes]
+        self.arrays, self.sizes = [self.fields[i] for i in self.places], lru_cache(self._sizes)
 
     @cached_property
     def compiled(self) -> Any:
-        def entry(table: Any, start: int, stop: int) -> None:
-            for task in range(start, stop):
-                run(task, *read(table))  # type: ignore[name-defined]  # noqa: F821
+        code = FunctionType(_entry.__code__, globals() | {"run": register_jitable(**OPTIONS)(self.function)})
+        signature = types.void(types.CPointer(self.kind), types.int64, types.int64, types.int64)
+        return _cached(partial(numba.cfunc, signature, **OPTIONS), code, self.function)
 
-        code = FunctionType(entry.__code__, {"run": kernel(self.function), "read": _reader(self.groups)} | globals())
-        return _cached(partial(numba.cfunc, "void(CPointer(i8), i8, i8)", **_OPTIONS), code, self.function)
+    @cached_property
+    def _serial(self) -> Any:
+        return ctypes.CFUNCTYPE(None, ctypes.c_char_p, *[ctypes.c_int64] * 3)(self.compiled.address)
 
-    def _check(self, *shapes: Sequence[int]) -> None:
-        sizes: dict[str, int] = {}
-        for axes, shape in zip((axes for axes, _ in self.fields if axes), shapes, strict=True):
-            wanted = [
-                n if axis == "_" else sizes.setdefault(axis, n)
-                for axis, n in zip(axes, shape, strict=True)
-                if all(shape)
-            ]
-            if wanted and wanted != list(shape):
-                raise ValueError(f"A tensor of shape {list(shape)} is not {axes}, with {sizes}.")
+    def _sizes(self, *shapes: Sequence[int] | None) -> list[bytes]:
+        known: dict[str, int] = {}
+        return [field.sizes(shape, known) for field, shape in zip(self.arrays, shapes, strict=True)]
 
-    def __call__(self, tasks: int, *groups: tuple[Any, ...]) -> None:
-        words, shapes, alive = [], [], []
-        for value, (axes, dtype) in zip(chain(*groups), self.fields, strict=True):
-            if not axes:
-                words.append(value)
-                continue
-            if value is not None and not (value.dtype is dtype and value.is_cpu):
-                raise TypeError(f"The CPU kernels take {dtype} here, not {value.dtype} on {value.device}.")
-            alive.append(value := None if value is None else value.contiguous())
-            shapes.append((0,) * len(axes) if value is None else value.shape)
-            words += (0 if value is None else value.data_ptr(), *shapes[-1])
-        self.check(*shapes)
-        table, threads = np.frombuffer(self.pack(*words), np.int64), min(torch.get_num_threads(), tasks)
-        with _Process.lock, nullcontext() if _Process.ready else kernel_threads():
-            if threads <= 1 or _Process.forked:
-                return self.compiled.ctypes(table.ctypes.data_as(self.compiled.ctypes.argtypes[0]), 0, tasks)
+    def __call__(self, tasks: int, room: tuple[int, int], *groups: Sequence[Any]) -> None:
+        threads = 1 if _Process.forked else max(min(torch.get_num_threads(), tasks), 1)
+        values = [empty(threads, *room), *chain(*groups)]
+        for i, field in zip(self.places, self.arrays, strict=True):
+            if (value := values[i]) is not None:
+                if value.dtype is not field.dtype or not value.is_cpu:
+                    raise TypeError(f"The CPU kernels take {field.dtype} here, not {value.dtype} on {value.device}.")
+                values[i] = value.contiguous()
+        sizes, words = iter(self.sizes(*[None if values[i] is None else values[i].shape for i in self.places])), []
+        for value, field in zip(values, self.fields, strict=True):
+            words += (0 if value is None else value.data_ptr(), next(sizes)) if field.axes else (value,)
+        table = self.pack(*words)
+        if threads == 1:
+            return self._serial(table, tasks, 1, 0)
+        with _Process.lock:
             spread = _spreader()
             numba.set_num_threads(min(torch.get_num_threads(), vars(numba.config)["NUMBA_NUM_THREADS"]))
-            spread(self.compiled.address, table.ctypes.data, tasks, threads)
-
-# %% ../../nbs/library/kernels/runtime.ipynb #efc0215e
-Tiles = Annotated[Array, "ghosts members features rows"]
-
-
-def empty(*shape: int) -> Tensor:
-    "Room for a kernel's output. NumPy asks for huge pages, which makes the first write to a large array cheap."
-    return torch.from_numpy(np.empty(shape, f32))
-
-
-def summed(*gradients: Tensor) -> list[Tensor]:
-    "Add up each tile's gradients [ghosts, members, ...] in a fixed order, whatever the number of threads."
-    return [g[0] if len(g) == 1 else torch.from_numpy(np.add.reduce(g.numpy())) for g in gradients]
+            spread(self.compiled.address, ctypes.cast(table, ctypes.c_void_p).value, tasks, threads)

@@ -12,69 +12,69 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .arithmetic import exp
-from .runtime import Array, Threaded, empty, f32, kernel, summed
+from .arrays import Array
+from .memory import WeightGradients, empty, tiles_of
+from .runtime import Threaded
+from .vectors import exp, kernel, total, where
 
-# %% ../../nbs/library/kernels/wlu.ipynb #bd989be7
-@kernel
-def _forward_tile(x: Array, weights: Array, out: Array) -> None:
-    elu, prelu, silu, slope = weights[0], weights[1], weights[2], weights[3]
-    for i in range(len(x)):
-        v, e = x[i], exp(-abs(x[i]))
-        sides = (elu + prelu) * v if v > 0 else elu * (e - f32(1)) + prelu * slope * v
-        out[i] = sides + silu * v * (f32(1) if v > 0 else e) / (f32(1) + e)
-
-
-@kernel
-def _backward_tile(x: Array, weights: Array, grad: Array, grad_x: Array, grad_weights: Array) -> None:
-    elu, prelu, silu, slope = weights[0], weights[1], weights[2], weights[3]
-    above, below, curved, gated = f32(0), f32(0), f32(0), f32(0)
-    for i in range(len(x)):
-        v, e, g = x[i], exp(-abs(x[i])), grad[i]
-        gate = (f32(1) if v > 0 else e) / (f32(1) + e)
-        sides = elu + prelu if v > 0 else elu * e + prelu * slope
-        grad_x[i] = g * (sides + silu * gate * (f32(1) + v * (f32(1) - gate)))
-        above += g * max(v, f32(0))
-        below += g * min(v, f32(0))
-        curved += g * (f32(0) if v > 0 else e - f32(1))
-        gated += g * v * gate
-    grad_weights[0], grad_weights[1] = above + curved, above + slope * below
-    grad_weights[2], grad_weights[3] = gated, prelu * below
-
-
+# %% ../../nbs/library/kernels/wlu.ipynb #7baf6e30
 class _Unit(NamedTuple):
-    x: Annotated[Array, "tiles members values"]
+    "Going back, `out` is the gradient at `x`."
+
+    x: Annotated[Array, "tiles members vectors"]
     weights: Annotated[Array, "members 4"]
-    out: Annotated[Array, "tiles members values"]
-    above: Annotated[Array, "tiles members values"] = None
-    grad_weights: Annotated[Array, "tiles members 4"] = None
+    out: Annotated[Array, "tiles members vectors"]
+    above: Annotated[Array, "tiles members vectors"] = None
+    grad_weights: Annotated[Array, "_ 4"] = None
+
+
+@kernel
+def _backward_tile(x: Array, weights: Array, above: Array, grad_x: Array, grad_weights: Array, add: bool) -> None:
+    elu, prelu, silu, slope = weights[0], weights[1], weights[2], weights[3]
+    right, left, curved, gated = 0.0, 0.0, 0.0, 0.0
+    for i in range(len(x)):
+        v, grad, e = x[i], above[i], exp(min(x[i], 0 - x[i]))
+        gate = where(v, 1, e) / (1 + e)
+        grad_x[i] = grad * (where(v, elu + prelu, elu * e + prelu * slope) + silu * gate * (1 + v * (1 - gate)))
+        right += grad * max(v, 0)
+        left += grad * min(v, 0)
+        curved += grad * where(v, 0, e - 1)
+        gated += grad * v * gate
+    sums = total(right + curved), total(right + slope * left), total(gated), total(prelu * left)
+    for k in range(len(grad_weights)):
+        grad_weights[k] = grad_weights[k] + sums[k] if add else sums[k]
 
 
 @Threaded
-def _run(tile: int, a: _Unit) -> None:
+def _run(task: int, scratch: Array, a: _Unit) -> None:
     "The forward pass, or the backward pass when `above` has entries."
-    g, m = divmod(tile, len(a.weights))
-    if a.above.size:
-        _backward_tile(a.x[g, m], a.weights[m], a.above[g, m], a.out[g, m], a.grad_weights[g, m])
-    else:
-        _forward_tile(a.x[g, m], a.weights[m], a.out[g, m])
+    m, start, stop = tiles_of(task, len(a.grad_weights), len(a.x), len(a.weights))
+    elu, prelu, silu, slope = a.weights[m, 0], a.weights[m, 1], a.weights[m, 2], a.weights[m, 3]
+    for g in range(start, stop):
+        x, out = a.x[g, m], a.out[g, m]
+        if len(a.above):
+            _backward_tile(x, a.weights[m], a.above[g, m], out, a.grad_weights[task], g > start)
+            continue
+        for i in range(len(x)):
+            v, e = x[i], exp(min(x[i], 0 - x[i]))
+            sides = where(v, (elu + prelu) * v, elu * (e - 1) + prelu * slope * v)
+            out[i] = sides + silu * v * where(v, 1, e) / (1 + e)
 
 # %% ../../nbs/library/kernels/wlu.ipynb #52e2e713
 class FusedWLU(torch.autograd.Function):
-    "The kernel behind `wlu`, with the same arguments."
+    "The kernel behind `wlu`, for `x` [tiles, members, values]."
 
     @staticmethod
     def forward(ctx: Any, x: Tensor, weights: Tensor) -> Tensor:
-        tiles = x.reshape(-1, len(weights), x.shape[-2] * x.shape[-1])
-        out = empty(*tiles.shape)
-        _run(len(tiles) * len(weights), _Unit(tiles, weights, out))
-        ctx.save_for_backward(tiles, weights)
-        return out.view(x.shape)
+        _run(len(x) * len(weights), (0, 0), _Unit(x, weights, out := empty(*x.shape)))
+        if ctx:
+            ctx.save_for_backward(x, weights)
+        return out
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, ...]:
-        tiles, weights = ctx.saved_tensors
-        grad_x, grad_weights = empty(*tiles.shape), empty(len(tiles), *weights.shape)
-        _run(len(tiles) * len(weights), _Unit(tiles, weights, grad_x, grad.reshape(tiles.shape), grad_weights))
-        return grad_x.view(grad.shape), *summed(grad_weights)
+    def backward(ctx: Any, above: Tensor) -> tuple[Tensor | None, ...]:
+        x, weights = ctx.saved_tensors
+        dx, dw = empty(*x.shape), WeightGradients(ctx, [weights], len(x))
+        _run(dw.tasks, (0, 0), _Unit(x, weights, dx, above, *dw.parts))
+        return dx, *dw.summed()

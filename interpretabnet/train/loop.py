@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
-from ..kernels.runtime import kernel_threads
+from ..kernels.memory import reusing_memory
 from ..nn.members import TILE_ROWS, whole_tiles
 from .batches import Batch, Folds, batch_shape, draw_epoch
 from .checkpoints import read_checkpoint, write_checkpoint
@@ -154,8 +154,7 @@ class Epochs:
         self.total.zero_()
         for index, rate in zip(order.to(self.device), rates, strict=True):
             noise = draw_noise(self.objective, rngs, index)
-            with kernel_threads() if index.is_cpu else nullcontext():
-                step(index, rate, *noise)
+            step(index, rate, *noise)
             if self.first_loss is None:
                 self.first_loss = self.processes.average(self.total.abs()).clamp(min=1)
         for tensor in (self.total, self.optimiser.average, *self.optimiser.statistics):
@@ -233,7 +232,7 @@ def run_epochs(
         trainer.resume(saved)
     step = CudaGraphStep(trainer.step) if graph else trainer.step
     with (
-        torch.cuda.device(trainer.device) if on_gpu else nullcontext(),
+        torch.cuda.device(trainer.device) if on_gpu else reusing_memory(),
         progress(title, trainer.epoch, last, bool(title) and leader) as show,
     ):
         try:
