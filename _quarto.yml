@@ -50,11 +50,17 @@ website:
           - library/checks.ipynb
           - section: CPU kernels
             contents:
+              - library/kernels/vectors.ipynb
+              - library/kernels/arrays.ipynb
+              - library/kernels/memory.ipynb
               - library/kernels/runtime.ipynb
+              - library/kernels/products.ipynb
+              - library/kernels/norm.ipynb
               - library/kernels/glu.ipynb
               - library/kernels/attention.ipynb
               - library/kernels/wlu.ipynb
               - library/kernels/embeddings.ipynb
+              - library/kernels/backend.ipynb
           - section: Tables
             contents:
               - library/table/values.ipynb

@@ -47,7 +47,7 @@ def empty(*shape: int) -> Tensor:
 # %% ../../nbs/library/kernels/memory.ipynb #0e099424
 def _wanted(node: Any) -> bool:
     try:
-        return node is not None and torch._C._will_engine_execute_node(node)  # type: ignore[attr-defined]
+        return node is not None and torch._C._will_engine_execute_node(node)
     except RuntimeError:  # raised for a leaf that `autograd.grad` was asked about
         return True
 

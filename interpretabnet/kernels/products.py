@@ -11,10 +11,21 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 from .arrays import Array, ArrayType, new_array, parts
-from .vectors import FLOATS, LANES, OPTIONS, VECTOR, broadcast, call, fold, kernel, shuffle
+from interpretabnet.kernels.vectors import (
+    FLOATS,
+    LANES,
+    OPTIONS,
+    VECTOR,
+    broadcast,
+    call,
+    fold,
+    intrinsic,
+    kernel,
+    shuffle,
+)
 
 # %% ../../nbs/library/kernels/products.ipynb #eb75f8a6
 class _Block:

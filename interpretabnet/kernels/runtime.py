@@ -31,7 +31,7 @@ from .memory import empty
 from .vectors import LANES, OPTIONS, VECTOR
 
 # %% ../../nbs/library/kernels/runtime.ipynb #0f08baef
-_SCALARS = {bool: (types.int64, "q"), int: (types.int64, "q"), float: (types.float64, "d")}
+_SCALARS: Any = {bool: (types.int64, "q"), int: (types.int64, "q"), float: (types.float64, "d")}
 
 
 class _Field:
@@ -176,10 +176,11 @@ class Threaded:
                 if value.dtype is not field.dtype or not value.is_cpu:
                     raise TypeError(f"The CPU kernels take {field.dtype} here, not {value.dtype} on {value.device}.")
                 values[i] = value.contiguous()
-        sizes, words = iter(self.sizes(*[None if values[i] is None else values[i].shape for i in self.places])), []
+        sizes = iter(self.sizes(*[None if values[i] is None else values[i].shape for i in self.places]))
+        words: list[Any] = []
         for value, field in zip(values, self.fields, strict=True):
             words += (0 if value is None else value.data_ptr(), next(sizes)) if field.axes else (value,)
-        table = self.pack(*words)
+        table: Any = self.pack(*words)
         if threads == 1:
             return self._serial(table, tasks, 1, 0)
         with _Process.lock:

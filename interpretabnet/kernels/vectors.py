@@ -13,13 +13,14 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, codegen, config
-from numba.core.typeconv import Conversion
+from numba.core.typeconv.castgraph import Conversion
 
 # %% ../../nbs/library/kernels/vectors.ipynb #fc23ad36
 _FEATURES = vars(config)["CPU_FEATURES"]
 LANES = 16 if "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
 FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 Vector = Any
+intrinsic: Any = extending.intrinsic
 
 
 class _VectorType(types.Type):
@@ -90,7 +91,7 @@ def _instruction_for(signature: Any, emit: Callable[..., Any]) -> Any:
         parts = zip(cgutils.unpack_tuple(builder, args[0]), given.args[0], signature.args, strict=True)
         return emit(builder, *(context.cast(builder, *part) for part in parts))
 
-    return extending.intrinsic(typer)
+    return intrinsic(typer)
 
 
 def _on_bits(emit: Callable[..., Any]) -> Any:
