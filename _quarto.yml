@@ -50,12 +50,12 @@ website:
           - library/checks.ipynb
           - section: CPU kernels
             contents:
-              - library/kernels/vectors.ipynb
               - library/kernels/arrays.ipynb
+              - library/kernels/vectors.ipynb
               - library/kernels/memory.ipynb
               - library/kernels/runtime.ipynb
-              - library/kernels/products.ipynb
               - library/kernels/norm.ipynb
+              - library/kernels/products.ipynb
               - library/kernels/glu.ipynb
               - library/kernels/attention.ipynb
               - library/kernels/wlu.ipynb
@@ -70,8 +70,8 @@ website:
               - library/table/targets.ipynb
               - library/table/encoding.ipynb
               - library/table/files.ipynb
-              - library/table/later.ipynb
               - library/table/copies.ipynb
+              - library/table/later.ipynb
               - library/table/readout.ipynb
           - section: File formats
             contents:
@@ -102,6 +102,7 @@ website:
             contents:
               - library/estimators/parameters.ipynb
               - library/estimators/defaults.ipynb
+              - library/estimators/constraints.ipynb
               - library/estimators/inputs.ipynb
               - library/estimators/labels.ipynb
               - library/estimators/scoring.ipynb
@@ -132,6 +133,7 @@ website:
               - library/experiments/tables.ipynb
               - library/experiments/baselines.ipynb
               - library/experiments/cross_check.ipynb
+              - library/experiments/cache.ipynb
               - library/experiments/results.ipynb
               - library/experiments/splits.ipynb
               - library/experiments/claims.ipynb

@@ -34,6 +34,9 @@ setup(
     extras_require={
         key.removeprefix("extra_"): value.split() for key, value in settings.items() if key.startswith("extra_")
     },
-    entry_points={"nbdev": ["interpretabnet=interpretabnet._modidx:d"]},
+    entry_points={
+        "console_scripts": ["interpretabnet=interpretabnet.cli:main"],
+        "nbdev": ["interpretabnet=interpretabnet._modidx:d"],
+    },
     cmdclass={"sdist": SdistWithSettings},
 )

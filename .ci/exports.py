@@ -1,7 +1,6 @@
 """Clean the notebooks and write the package from them. With --check, only list the files that would change.
 
-The work happens in a copy, and only files that differ are written back, because Numba drops a kernel's cache whenever
-its file is touched.
+The work happens in a copy, and only files that differ are written back.
 """
 
 import shutil
@@ -11,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
-KERNELS = Path("interpretabnet/kernels")
 
 
 def read_sources(root: Path) -> dict[Path, bytes]:
@@ -49,9 +47,6 @@ def main(check: bool) -> None:
         else:
             (ROOT / path).unlink()
         print("Wrote" if path in after else "Removed", path)
-    # Numba does not notice when a helper in another file changes.
-    if any(path.is_relative_to(KERNELS) for path in changed):
-        shutil.rmtree(ROOT / KERNELS / "__pycache__", ignore_errors=True)
 
 
 if __name__ == "__main__":

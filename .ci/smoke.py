@@ -1,7 +1,7 @@
 """Run notebooks at the smoke budget, each in a process of its own.
 
 Starting papermill, a kernel and the libraries takes several times as long as a smoke run. So the processes are forked
-from one that has imported the libraries. It must not import interpretabnet, or they would compile the serial kernels.
+from one that has imported the libraries.
 """
 
 import multiprocessing
@@ -14,7 +14,7 @@ from pathlib import Path
 from execnb.nbio import read_nb
 from execnb.shell import CaptureShell
 
-LIBRARIES = ["execnb.shell", "lightgbm", "numba", "seaborn", "sklearn.ensemble", "torch", "torch._dynamo"]
+LIBRARIES = ["execnb.shell", "interpretabnet", "lightgbm", "seaborn", "sklearn.ensemble", "torch._dynamo"]
 
 
 def smoke(path: Path) -> bool:

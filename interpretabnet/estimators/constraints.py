@@ -59,7 +59,7 @@ def read_special(given: Any, schema: Schema) -> dict[int, Floats]:
     numbers = [j for j, column in enumerate(schema.columns) if column.kind == "number"]
     by_column = isinstance(given, Mapping)
     found = _by_position(given, schema, "special_values") if by_column else dict.fromkeys(numbers, given)
-    special = {}
+    special: dict[int, Floats] = {}
     for j, codes in ({} if given is None else found).items():
         codes = list(codes) if pd.api.types.is_list_like(codes) else [codes]
         if not all(isinstance(code, Real) and math.isfinite(code) for code in codes):

@@ -189,7 +189,7 @@ def _starting_network(
         raise ValueError("special_values must be the same as in the model or the encoder that training goes on from.")
     directions = read_directions(settings.monotonic_cst, schema, entries, targets)
     shape = replace(
-        pick(Architecture, settings), directions=directions, n_special=max(map(len, [(), *special.values()]))
+        pick(Architecture, settings), directions=directions, n_special=max(map(len, special.values()), default=0)
     )
     if earlier:
         check_shape(shape, entries, earlier.network, "the fitted model")

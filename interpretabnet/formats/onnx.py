@@ -107,7 +107,7 @@ class _Cells(nn.Module):
         self.center, self.scale = torch.tensor(encoding.center), torch.tensor(encoding.scale)
         self.lows, self.widths, self.starts = map(torch.from_numpy, (lows, widths, starts))
         self.levels, self.limit = torch.from_numpy(np.concatenate(levels)).float(), encoding.limit
-        special = np.full((len(empty), max(map(len, [(), *encoding.special.values()]))), np.nan)
+        special = np.full((len(empty), max(map(len, encoding.special.values()), default=0)), np.nan)
         for j, own in encoding.special.items():
             special[j, : len(own)] = own
         self.special, self.first_special = torch.from_numpy(special), encoding.first_special

@@ -7,6 +7,7 @@ __all__ = ['positive', 'RisingEmbeddings', 'MonotoneHead', 'MonotoneNetwork', 'a
 
 # %% ../../nbs/13_monotone.ipynb #73fe0d56
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Generator, Tensor, nn
@@ -36,12 +37,12 @@ class RisingEmbeddings(ColumnEmbeddings):
 
     @property
     def slope(self) -> Tensor:  # type: ignore[override]
-        raw = self.__getattr__("slope")  # the stored weights
+        raw: Any = self.__getattr__("slope")  # the stored weights
         return torch.where(self.constrained, positive(raw - 1), raw)
 
     @property
     def rises(self) -> Tensor:  # type: ignore[override]
-        raw = self.__getattr__("rises")
+        raw: Any = self.__getattr__("rises")
         return torch.where(self.constrained_number, positive(raw - 1) / 4, raw)
 
 # %% ../../nbs/13_monotone.ipynb #33b542e1
