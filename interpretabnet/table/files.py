@@ -96,7 +96,7 @@ def _tidied(grid: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for name, cells in grid.items():
         positions, values = pd.factorize(cells)
-        columns[name] = pd.array([tidy(value) for value in values.tolist()], dtype=cells.dtype).take(positions)
+        columns[name] = pd.Series([tidy(value) for value in values.tolist()], dtype=str).array.take(positions)
     return pd.DataFrame(columns, grid.index).loc[lambda table: (table != "").any(axis=1)]
 
 
@@ -113,7 +113,7 @@ def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
 def _find_header(grid: pd.DataFrame, expected: list[str]) -> int:
     top = grid.head(_SAMPLED_LINES).loc[:, (grid != "").any()]
     if (known := top.isin(expected).sum(axis=1)).any():
-        return int(known.idxmax())
+        return int(top.index[known.argmax()])
     filled = top != ""
     titles = (filled.sum(axis=1) == 1) & ~filled.iloc[:, -1]
     row = int(top.index[int(titles.argmin())])
@@ -140,7 +140,8 @@ def _header(grid: pd.DataFrame, row: int) -> pd.Series:
 def _body(grid: pd.DataFrame, header: pd.Series, header_row: int) -> pd.DataFrame:
     """The rows under a header, in the columns that it has."""
     body = grid.loc[header_row + 1 :]
-    if len(beyond := body.drop(columns=header.index).stack().loc[lambda cells: cells != ""]):
+    outside: Any = body.drop(columns=header.index).stack()
+    if len(beyond := outside[outside != ""]):
         raise ValueError(
             f"Row {beyond.index[0][0]} has the cell {beyond.iloc[0]!r:.60} beyond the columns that row {header_row} "
             "names. Correct that row or name the column; or pass header_row or sep, if either was mistaken."
@@ -253,7 +254,7 @@ def text_parts(
         grids = _text_grids(path, options.get("sep"), options["encoding"], max(size, _SAMPLED_LINES))
     header, extra_lines = None, 0
     for written, sep in grids:
-        written = written.set_axis(written.index + 1).set_axis(written.columns + 1, axis=1)
+        written = written.set_axis(written.index + 1).set_axis(range(1, written.shape[1] + 1), axis=1)
         if (grid := _tidied(written)).empty:
             continue
         if header is None:

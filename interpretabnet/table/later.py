@@ -19,7 +19,7 @@ from .spellings import spellings_of, tidy
 
 # %% ../../nbs/library/table/later.ipynb #3140492e
 def _parquet_parts(path: Path, size: int) -> Iterator[pd.DataFrame]:
-    from pyarrow.parquet import ParquetFile  # type: ignore[import-untyped]
+    from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
         for batch in file.iter_batches(size):
@@ -51,9 +51,8 @@ def read_parts(
 
     The file should have the columns `names`. `first` has the options of the first file, and `given` any changes.
     """
-    options = {"encoding": "utf-8"} | {
-        name: first[name] for name in ("encoding", "sep", "sheet", "decimal") if name in first
-    }
+    options: dict[str, Any] = {"encoding": "utf-8"}
+    options |= {name: first[name] for name in ("encoding", "sep", "sheet", "decimal") if name in first}
     options |= ({"header_row": 0} if first.get("header_row") == 0 else {}) | checked_options(**given)
     starts = None if "footer_rows" in options else first.get("footer", [])
     n_rows = 0
