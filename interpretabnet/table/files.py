@@ -106,7 +106,10 @@ def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
     words = header.map(lambda cell: any(map(str.isalpha, cell))) & ~header.isin(MISSING) & (kinds == "")
     steps = np.diff([read_cell(cell)[1] for cell in header[kinds != ""]])
     counting = len(steps) > 1 and (steps == steps[0]).all() and steps[0] > 0
-    named = (words & ((kinds != usual) | counting)).any() or (kinds != usual)[kinds != ""].all()
+    values = kinds[kinds != ""]
+    named = (words & ((kinds != usual) | counting)).any() or (
+        values.nunique() == 1 and (values != usual[values.index]).any()
+    )
     return bool(kinds.any() and (not named or ((below == header).any() & words).any()))
 
 

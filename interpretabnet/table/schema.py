@@ -178,7 +178,7 @@ def _whole_codes(values: list[Any], where: str) -> list[Any]:
             )
     return [int(value) for value in values]
 
-
+# %% ../../nbs/library/table/schema.ipynb #d1c68bc0
 def _still_fits(spelling: Spelling, cells: pd.Series, where: str) -> bool:
     """Tell whether the cells are as their spelling gives them. They are not after `fillna(-7)`, if -7 was missing."""
     if spelling.kind != "category" and cells.dtype.kind == "O" and any(isinstance(cell, str) for cell in cells):

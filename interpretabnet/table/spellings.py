@@ -111,6 +111,7 @@ def _date_formats(cell: str) -> Iterable[str]:
         return
     # pandas knows neither afternoons nor years of two digits, so it is shown a morning and a full year.
     cell = re.sub(r"(?i)\d+(:[\d:.]+ ?)[ap]m", r"01\1AM", cell)
+    cell = re.sub(r"(?<!:\d\d )[A-Za-z]{3,}", lambda word: word[0].title(), cell)  # NOV, but not UTC
     pairs = [] if re.match(r"\d\.|\d+\.\d\.", cell) else re.finditer(r"(?<![\d:])\d\d(?![\d:])", cell)  # not 1.2.10
     for text, year in [(cell, "%Y"), *((f"{cell[: at.start()]}20{cell[at.start() :]}", "%y") for at in pairs)]:
         for dayfirst in (False, True):
@@ -227,8 +228,11 @@ def _likeliest(text: pd.Series, given: Spelling, where: str) -> tuple[Spelling, 
 def find_spelling(text: pd.Series, n_rows: int, given: Spelling, where: str) -> tuple[Spelling, str]:
     """The spelling of a column's distinct tidy cells, and a warning or "". `given` has what is known already."""
     spelling, read = _likeliest(text, given, where)
+    if text.empty:
+        return given, ""
     if len(read) == len(text):
-        return spelling if len(text) else given, ""
+        wraps = "%y" in spelling.date_format and spelling.kind == "date" and bool(np.ptp(read.dt.year) > 90)
+        return spelling, f"The {where} has years of two digits, read as 1969 to 2068. Correct any from before." * wraps
     strays, mostly = text.drop(read.index), 2 * len(read) > len(text)
     advice = f"It stays text, of {len(text):,} categories. If that is right, list it in categorical_features."
     if len(text) <= FEW_LEVELS and are_few_labels([*read, *strays]):
