@@ -123,6 +123,8 @@ website:
               - library/report/figures.ipynb
               - library/report/page.ipynb
               - library/report/results.ipynb
+              - library/report/decisions.ipynb
+          - library/cli.ipynb
           - section: Data sets
             contents:
               - library/datasets/credit.ipynb
