@@ -66,11 +66,37 @@ def _cells(contributions: pd.DataFrame, X: Any) -> pd.DataFrame:
     return frame.set_axis(columns, axis=1)
 
 
+def _name_codes(cells: pd.DataFrame, special_values: dict[str, list[float]]) -> Any:
+    "The cells as an array of objects, with each special value named as a code."
+    named = cells.astype(object).to_numpy(copy=True)
+    for j, (name, column) in enumerate(cells.items()):
+        for code in special_values.get(str(name), ()):
+            named[pd.to_numeric(column, errors="coerce").isin([code]), j] = f"{show_value(code)} (code)"
+    return named
+
+
 def _players(contributions: pd.DataFrame) -> list[Any]:
     "The positions of the columns that make up each reason."
     leader = {name: group[0] for group in contributions.attrs.get("groups", []) for name in group}
     player, leaders = pd.factorize(pd.Series([leader.get(name, name) for name in contributions.columns]))
     return [np.flatnonzero(player == k) for k in range(len(leaders))]
+
+# %% ../../nbs/library/explain/reasons.ipynb #d0ddab3d
+FIRM_LEAD = 0.45
+
+
+def rank_reasons(values: Any, sign: int, top: int) -> tuple[Any, Any]:
+    "The positions of each row's `top` largest values, with -1 where there are no more, and each one's relative lead."
+    size = np.pad((sign * values if sign else np.abs(values)).clip(0), [(0, 0), (0, 1)])
+    order = np.argsort(-size, axis=1, kind="stable")[:, : top + 1]
+    size, whole = np.take_along_axis(size, order, axis=1), np.linalg.norm(values, axis=1, keepdims=True)
+    return np.where(size > 0, order, -1)[:, :-1], -np.diff(size) / np.where(whole > 0, whole, 1)
+
+
+def by_reason(contributions: pd.DataFrame) -> Any:
+    "The contributions [rows, reasons], with each group's columns added up."
+    values = contributions.to_numpy(float)
+    return np.stack([values[:, own].sum(axis=1) for own in _players(contributions)], axis=1)
 
 # %% ../../nbs/library/explain/reasons.ipynb #0821740a
 def leading_reasons(contributions: pd.DataFrame, X: Any = None, *, top: int = 3, sign: int = 0) -> pd.DataFrame:
@@ -85,22 +111,21 @@ def leading_reasons(contributions: pd.DataFrame, X: Any = None, *, top: int = 3,
     top : int
         The most reasons for a row. A column that contributed nothing is never a reason.
     sign : {0, 1, -1}
-        1 keeps only what raised the prediction, and -1 only what lowered it.
+        1 keeps only what raised the prediction: the adverse reasons, if it is a risk. -1 keeps only what lowered it.
 
     Returns
     -------
     DataFrame
-        Under each row's label: `rank`, `column`, `value` and `contribution`. A feature group is one reason.
+        Under each row's label: `rank`, `column`, `value`, `contribution` and `firm`. A firm reason leads the next one
+        so clearly that a refit on other rows seldom moves it down. A feature group is one reason.
     """
     _baseline(contributions)
     check_count("top", top)
     if sign not in (0, 1, -1):
         raise ValueError(f"`sign` must be 0, 1 or -1, got {sign!r}.")
-    players, values = _players(contributions), contributions.to_numpy(float)
-    values = np.stack([values[:, own].sum(axis=1) for own in players], axis=1)
-    size = sign * values if sign else np.abs(values)
-    order = np.argsort(-size, axis=1, kind="stable")[:, :top]
-    row, rank = np.nonzero(np.take_along_axis(size, order, axis=1) > 0)
+    players, values = _players(contributions), by_reason(contributions)
+    order, lead = rank_reasons(values, sign, top)
+    row, rank = np.nonzero(order >= 0)
     chosen = order[row, rank]
 
     def pick(items: Any, own: list[int], joint: str) -> Any:
@@ -109,9 +134,10 @@ def leading_reasons(contributions: pd.DataFrame, X: Any = None, *, top: int = 3,
     names = [pick(contributions.columns, own, " + ") for own in players]
     table: dict[str, Any] = {"rank": rank + 1, "column": [names[k] for k in chosen]}
     if X is not None:
-        cells = _cells(contributions, X).astype(object).to_numpy()
+        cells = _name_codes(_cells(contributions, X), contributions.attrs.get("special_values", {}))
         table["value"] = np.array([pick(cells[i], players[k], ", ") for i, k in zip(row, chosen, strict=True)], object)
-    return pd.DataFrame(table | {"contribution": values[row, chosen]}, index=contributions.index[row])
+    table |= {"contribution": values[row, chosen], "firm": lead[row, rank] >= FIRM_LEAD}
+    return pd.DataFrame(table, index=contributions.index[row])
 
 # %% ../../nbs/library/explain/reasons.ipynb #b53b5c8c
 def plot_waterfall(

@@ -7,7 +7,8 @@ __all__ = []
 
 # %% ../../nbs/library/explain/shapley.ipynb #d5d3be01
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +17,59 @@ from sklearn.utils import gen_batches
 
 from interpretabnet.checks import check_count
 
-_Floats = NDArray[np.float64]
-_Predict = Callable[[_Floats], _Floats]
-_CELLS_AT_ONCE, _FEWEST_EVALUATIONS = 2**22, 32
+_Floats = NDArray[np.floating[Any]]
+_NUMBERS_AT_ONCE, _FEWEST_EVALUATIONS = 2**20, 32
+
+# %% ../../nbs/library/explain/shapley.ipynb #d27db8aa
+@dataclass(frozen=True)
+class Game:
+    """A function to explain.
+
+    Attributes
+    ----------
+    predict : callable
+        From [members or 1, n, ..., columns] to [members, n].
+    groups : list of int
+        Each column's player, numbered from 0. A player's value is split equally among its columns.
+    n_members : int
+    batch_size : int
+        The most rows to predict in one call.
+    """
+
+    predict: Callable[[_Floats], _Floats]
+    groups: Sequence[int]
+    n_members: int = 1
+    batch_size: int = 4096
+
+    @property
+    def n_players(self) -> int:
+        return max(self.groups) + 1
+
+    def values(self, inside: NDArray[np.bool_], rows: _Floats, reference: _Floats) -> _Floats:
+        "Predict the mixtures that take the columns `inside` [members or 1, n, columns] from `rows` [n, ..., columns]."
+        return self.predict(np.where(np.expand_dims(inside, tuple(range(2, rows.ndim))), rows, reference))
+
+    def moves(self, rows: _Floats, reference: _Floats) -> NDArray[np.bool_]:
+        "Which players [n, players] differ from the reference."
+        differs = (rows != reference) & ~(np.isnan(rows) & np.isnan(reference))
+        moves = np.zeros((len(rows), self.n_players), bool)
+        np.logical_or.at(moves.T, self.groups, differs.any(axis=tuple(range(1, rows.ndim - 1))).T)
+        return moves
+
+    def n_walks(self, n_references: int, n_evaluations: int) -> int:
+        "How many orders to walk from each reference, or 0 if every mixture can be afforded."
+        check_count("n_evaluations", n_evaluations)
+        each = max(n_evaluations // n_references, _FEWEST_EVALUATIONS)
+        return 0 if 2**self.n_players <= each else 2 * max(each // (2 * self.n_players), 1)
 
 # %% ../../nbs/library/explain/shapley.ipynb #87f53d24
-def _by_subsets(predict: _Predict, rows: _Floats, reference: _Floats, player: NDArray[np.intp]) -> _Floats:
-    d = player.max() + 1
+def _by_subsets(game: Game, rows: _Floats, reference: _Floats) -> _Floats:
+    d = game.n_players
     inside = (np.arange(2**d)[:, None] >> np.arange(d)) & 1 == 1
-    mixtures = np.where(inside[:, player], rows[:, None], reference)
-    value = predict(mixtures.reshape(-1, len(player))).reshape(len(rows), -1)
+    row, subset = np.indices((len(rows), 2**d)).reshape(2, -1)
+    parts = gen_batches(len(row), game.batch_size)
+    values = [game.values(inside[None, subset[part]][..., game.groups], rows[row[part]], reference) for part in parts]
+    value = np.hstack(values).mean(axis=0, dtype=float).reshape(len(rows), -1)
     credit = np.empty((len(rows), d))
     for j in range(d):
         without = np.flatnonzero(~inside[:, j])
@@ -33,49 +77,54 @@ def _by_subsets(predict: _Predict, rows: _Floats, reference: _Floats, player: ND
         credit[:, j] = ((value[:, without + 2**j] - value[:, without]) * weight).sum(axis=1)
     return credit
 
-# %% ../../nbs/library/explain/shapley.ipynb #e3cef4cc
-def _by_walks(
-    predict: _Predict, rows: _Floats, reference: _Floats, player: NDArray[np.intp], places: NDArray[np.intp]
-) -> _Floats:
-    moves = np.zeros((len(rows), places.shape[1]), bool)
-    np.logical_or.at(moves.T, player, ((rows != reference) & ~(np.isnan(rows) & np.isnan(reference))).T)
-    row, walk, step = np.nonzero(moves[:, places.argsort(axis=1)])
-    value, place, size = np.empty(len(row)), places[:, player], max(_CELLS_AT_ONCE // len(player), 1)
-    for start in range(0, len(row), size):
-        part = slice(start, start + size)
-        value[part] = predict(np.where(place[walk[part]] <= step[part, None], rows[row[part]], reference))
-    first = np.diff(row * len(places) + walk, prepend=-1) != 0
-    gain = value - np.where(first, predict(reference[None]), np.roll(value, 1))
-    credit = np.zeros(moves.shape)
-    np.add.at(credit, (row, places.argsort(axis=1)[walk, step]), gain)
-    return credit / len(places)
+# %% ../../nbs/library/explain/shapley.ipynb #46c3354f
+def _draw_places(n_members: int, n_walks: int, d: int, rng: np.random.RandomState) -> NDArray[np.int32]:
+    "Each player's place [members, walks, players] in some orders and their reverses."
+    n = n_members * n_walks // 2
+    directions = rng.randn(-(-n // (d - 1)), d, min(n, d - 1))
+    directions = np.linalg.qr(directions - directions.mean(axis=1, keepdims=True))[0]
+    places = np.hstack(list(directions)).T[:n].argsort().argsort().astype(np.int32).reshape(n_members, -1, d)
+    return np.concatenate([places, d - 1 - places], axis=1)
 
-# %% ../../nbs/library/explain/shapley.ipynb #56c097f0
-def shapley_values(
-    predict: _Predict, rows: _Floats, references: _Floats, groups: Sequence[int], n_evaluations: int
-) -> _Floats:
-    """Each cell's signed part of `predict(rows) - predict(references).mean()`.
+# %% ../../nbs/library/explain/shapley.ipynb #6a2bb747
+def _by_walks(game: Game, rows: _Floats, reference: _Floats, places: NDArray[np.int32]) -> _Floats:
+    moves, d = game.moves(rows, reference), game.n_players
+    # [members, rows, walks, steps]; the players that do not move come last, and change nothing.
+    order = np.where(moves[:, None], places[:, None], d).argsort()
+    at_end = np.hstack([game.predict(rows[None, part]) for part in gen_batches(len(rows), game.batch_size)])
+    value = np.zeros(order.shape) + at_end[..., None, None]
+    on_the_way = np.arange(d) < moves.sum(axis=1)[:, None, None] - 1
+    steps = np.argwhere(np.broadcast_to(on_the_way, order.shape[1:]))
+    of_columns, member = places[..., game.groups], np.arange(len(places))[:, None]
+    for start in range(0, len(steps), game.batch_size):
+        row, walk, step = steps[start : start + game.batch_size].T
+        reached = places[member, walk, order[:, row, walk, step]]
+        value[:, row, walk, step] = game.values(of_columns[:, walk] <= reached[..., None], rows[row], reference)
+    start_value = np.broadcast_to(game.predict(reference[None, None])[..., None, None], (*order.shape[:3], 1))
+    np.put_along_axis(value, order, np.diff(value, prepend=start_value), axis=-1)
+    return np.where(moves, value.mean(axis=(0, 2)), 0)
 
-    Parameters
-    ----------
-    predict : callable
-        From [n, columns] to [n].
-    rows, references : ndarray of shape (n, columns)
-    groups : list of int
-        Each column's player, numbered from 0. A player's value is split equally among its columns.
-    n_evaluations : int
-        About how many mixtures to predict for each row. Each reference gets at least 32, or one order both ways.
+# %% ../../nbs/library/explain/shapley.ipynb #d38e1f9f
+def shapley_values(game: Game, rows: _Floats, references: _Floats, n_evaluations: int) -> _Floats:
+    """Each cell's signed part [n, columns] of its row's prediction, less the mean prediction for the references.
+
+    `n_evaluations` is about how many mixtures to predict for each row. Each reference gets at least 32, or one order
+    both ways.
     """
-    check_count("n_evaluations", n_evaluations)
-    player, rng = np.asarray(groups), np.random.RandomState(0)  # NumPy never changes RandomState's stream
-    d, each = int(player.max()) + 1, max(n_evaluations // len(references), _FEWEST_EVALUATIONS)
-    size = max(_CELLS_AT_ONCE // (max(each, 2 * d) * len(player)), 1)
+    d, n_walks = game.n_players, game.n_walks(len(references), n_evaluations)
+    rng = np.random.RandomState(0)  # NumPy never changes RandomState's stream
     credit = np.zeros((len(rows), d))
     for reference in references:
-        method = partial(_by_subsets, predict)
-        if 2**d > each:
-            places = np.array([rng.permutation(d) for _ in range(max(each // (2 * d), 1))])
-            method = partial(_by_walks, predict, places=np.concatenate([places, d - 1 - places]))
-        for part in gen_batches(len(rows), size):
-            credit[part] += method(rows[part], reference, player)
-    return (credit / np.bincount(player))[:, player] / len(references)
+        places = _draw_places(game.n_members, n_walks, d, rng) if n_walks else None
+        for part in gen_batches(len(rows), max(_NUMBERS_AT_ONCE // (game.n_members * (n_walks * d or 2**d)), 1)):
+            own = rows[part], reference
+            credit[part] += _by_subsets(game, *own) if places is None else _by_walks(game, *own, places)
+    return (credit / np.bincount(game.groups))[:, game.groups] / len(references)
+
+
+def count_evaluations(game: Game, rows: _Floats, references: _Floats, n_evaluations: int) -> int:
+    "About how many rows `shapley_values` will predict."
+    n_walks = game.n_walks(len(references), n_evaluations)
+    if not n_walks:
+        return int(len(rows) * len(references) * 2**game.n_players)
+    return int(n_walks * sum(game.moves(rows, reference).sum() for reference in references))

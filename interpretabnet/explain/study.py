@@ -5,6 +5,7 @@
 # %% ../../nbs/library/explain/study.ipynb #72ec2ad4
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +26,7 @@ from interpretabnet.explain.plots import heatmap, new_figure, plot_importances
 from interpretabnet.explain.shuffling import as_table, as_target, column_names, permutation_importance, take_rows
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # %% auto #0
@@ -50,7 +52,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
     return model.set_params(**{name: int(rng.randint(_MAX_SEED)) for name in names})
 
 
-def _plan(estimator: Any, y: Any, n_models: int, n_rows: int, same_seed: bool, random_state: Any) -> list[_Run]:
+def plan_runs(estimator: Any, y: Any, n_models: int, n_rows: int, same_seed: bool, random_state: Any) -> list[_Run]:
     """Make every random draw before any work is handed out, so that the result cannot depend on the workers."""
     labels = np.asarray(y).astype(str) if is_classifier(estimator) else None
     seeds = check_random_state(random_state).randint(_MAX_SEED, size=(n_models, 3)).tolist()
@@ -123,6 +125,32 @@ def _fit_group(runs: list[_Run], X: Any, y: Any, measure: Callable[..., Any]) ->
             run.model.fit(*table)
     return [(run.model, measure(run, X, y)) for run in runs]
 
+
+def fit_runs(runs: list[_Run], X: Any, y: Any, measure: Callable[..., Any], n_jobs: int | None) -> list[Any]:
+    """The same for all the runs, over `n_jobs` workers."""
+    n_groups = min(len(runs), effective_n_jobs(n_jobs)) if isinstance(runs[0].model, FitsTogether) else len(runs)
+    groups = [[runs[i] for i in group] for group in np.array_split(range(len(runs)), n_groups)]
+    fitted = Parallel(n_jobs=n_jobs)(delayed(_fit_group)(group, X, y, measure) for group in groups)
+    return [pair for group in fitted for pair in group]
+
+# %% ../../nbs/library/explain/study.ipynb #ec5f7b11
+def _tied_ranks(ordered: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The ranks of the features of `ordered` [models, features], which is sorted by mean importance."""
+    lowest_above = np.minimum.accumulate(ordered, axis=1)[:, :-1]
+    highest_below = np.maximum.accumulate(ordered[:, ::-1], axis=1)[:, -2::-1]
+    after_line = np.append(True, (lowest_above > highest_below).mean(axis=0) >= 0.9)
+    return np.maximum.accumulate(after_line * np.arange(1, len(after_line) + 1))
+
+
+def _mark_ties(ax: Axes, ranks: Sequence[int]) -> None:
+    """Bracket the tied bars, at the right of the plot. A tie may go on beyond the bars that are shown."""
+    n_shown = len(ax.get_yticks())
+    for rank, count in Counter(ranks).items():
+        if count > 1 and rank <= n_shown:
+            ends = rank - 1.35, min(rank + count - 1, n_shown) - 0.65
+            ax.vlines(1.02, *ends, color="0.3", clip_on=False, transform=ax.get_yaxis_transform())
+            ax.text(1.035, sum(ends) / 2, f"{count} tied", va="center", fontsize=8, transform=ax.get_yaxis_transform())
+
 # %% ../../nbs/library/explain/study.ipynb #692b9fab
 @dataclass(frozen=True, eq=False, repr=False)
 class StabilityStudy:
@@ -185,6 +213,14 @@ class StabilityStudy:
         """The variance of one model's importances, averaged over models. It does not measure stability."""
         return float(self.importances.to_numpy().var(axis=1).mean())
 
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Each feature's mean `importance`, `std`, `rank` (the same if tied), and `best` and `worst` place."""
+        ordered = self.importances.iloc[:, np.argsort(-self.importances.to_numpy().mean(axis=0), kind="stable")]
+        best, worst = (-ordered).rank(axis=1, method="min").min(), (-ordered).rank(axis=1, method="max").max()
+        table = {"importance": ordered.mean(), "std": ordered.std(), "rank": _tied_ranks(ordered.to_numpy())}
+        return pd.DataFrame(table | {"best": best.astype(int), "worst": worst.astype(int)})
+
     def summary(self) -> pd.Series[float]:
         """Every measure of the study, by name."""
         within = "permutation importance variance" if self.method == "permutation" else "variance across features"
@@ -194,7 +230,7 @@ class StabilityStudy:
         return pd.concat([agreement, pd.Series(variances)])
 
     def plot(self, *, top: int = 15) -> Figure:
-        """Draw the correlation of every two models, and the `top` importances with their spread."""
+        """Draw the correlation of every two models, and the `top` importances with their spread and ties."""
         check_count("top", top)
         figure = new_figure(11, max(4.2, 1.1 + 0.2 * min(top, self.importances.shape[1])))
         left, right = figure.subplots(1, 2, width_ratios=[1.15, 1])
@@ -206,6 +242,7 @@ class StabilityStudy:
                 left.text(j, i, text, ha="center", va="center", color=colour, fontsize=7)
         left.set(title=f"InterpreStability {self.score:.2f}, mean r {self.mean_r:.2f}", xlabel="Model", ylabel="Model")
         plot_importances(self.importances, right, top=top).set_title(f"Rank correlation {self.rank_correlation:.2f}")
+        _mark_ties(right, self.ranking["rank"].tolist())
         return figure
 
     def __repr__(self) -> str:
@@ -264,13 +301,10 @@ def stability_study(
     X = as_table(X)
     y = as_target(y, X.shape[0])
     n_rows = _rows_per_model(n_rows, len(y), importance == "permutation")
-    runs = _plan(clone(estimator), y, n_models, n_rows, same_seed, random_state)
+    runs = plan_runs(clone(estimator), y, n_models, n_rows, same_seed, random_state)
 
-    n_groups = min(n_models, effective_n_jobs(n_jobs)) if isinstance(estimator, FitsTogether) else n_models
-    groups = [[runs[i] for i in group] for group in np.array_split(range(n_models), n_groups)]
     measure = partial(_measure, importance=importance, n_repeats=n_repeats)
-    fitted = Parallel(n_jobs=n_jobs)(delayed(_fit_group)(group, X, y, measure) for group in groups)
-    models, vectors = zip(*(pair for group in fitted for pair in group), strict=True)
+    models, vectors = zip(*fit_runs(runs, X, y, measure, n_jobs), strict=True)
 
     # A pipeline may make other features from other rows. A feature that a model lacks has no importance in it.
     features = pd.concat(vectors, axis=1, sort=False).index
