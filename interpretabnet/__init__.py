@@ -9,6 +9,7 @@ from interpretabnet.estimators.models import (
     TabNetRegressor,
 )
 from interpretabnet.explain.faithfulness import faithfulness
+from interpretabnet.explain.reason_stability import reason_stability
 from interpretabnet.explain.reasons import leading_reasons, plot_waterfall, to_shap
 from interpretabnet.explain.stability import interpre_stability
 from interpretabnet.explain.study import stability_study
@@ -28,6 +29,7 @@ __all__ = [
     "load",
     "plot_waterfall",
     "read_table",
+    "reason_stability",
     "stability_study",
     "to_shap",
 ]

@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/library/estimators/base.ipynb #cd0764d9
 import copy
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -20,7 +20,7 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from .contributions import contributions_of
+from .contributions import contributions_of, find_landmarks
 from .fitting import Result, group_fits, train
 from .inputs import chunks, shape_of
 from .parameters import Parameters, check_parameters
@@ -54,6 +54,8 @@ class Fitted(Parameters):
         For each epoch, the members' mean `loss`, `val_loss`, `learning_rate` and, with `scoring`, `val_score`.
     best_epoch_ : ndarray of shape (members,)
         The epoch whose weights each member kept.
+    landmarks_ : ndarray of shape (landmarks, columns)
+        Typical rows from low to high predictions, as `schema_` reads them, for `contributions` with a `cutoff`.
     schema_ : Schema
         How the columns were understood; see `schema_.describe()`.
     network_ : torch.nn.Module
@@ -67,6 +69,7 @@ class Fitted(Parameters):
     targets_: Targets
     network_: Network
     history_: pd.DataFrame
+    landmarks_: NDArray[np.floating[Any]]
     _progress: dict[str, Any] | None = None  # the optimiser's state between calls of `partial_fit`
     _seed: int | None = None  # of the fit, so that `warm_start` holds out the same rows
     _n_rows: int | None = None  # behind a model that `fit` has trained, so that a later chunk knows its share
@@ -101,8 +104,8 @@ _Compute = Callable[[Network, Tensor], Sequence[Tensor]]
 
 
 class _Predicting(Fitted):
-    def _map(self, X: Any, compute: _Compute, read: bool = False) -> Iterator[list[Tensor]]:
-        "What `compute` makes of each few tiles of `X` (already `read`, or not), as [..., rows, channels] on the CPU."
+    def _on_device(self) -> tuple[Network, int]:
+        "The network on `device`, and how many rows to give it at once."
         check_is_fitted(self)
         device, shape = choose_device(self.device), self.network_.shape
         if vars(network := self.network_).get("backend") != self.backend:
@@ -111,12 +114,16 @@ class _Predicting(Fitted):
             with usual_modes():
                 network = copy.deepcopy(network).to(device)
         channels = shape.n_members * max(shape.embedding_dim * self.n_features_in_, 2 * (shape.n_d + shape.n_a))
-        size = whole_tiles(_CHANNELS_AT_ONCE * (1 if device.type == "cpu" else 16), channels)
+        return network, whole_tiles(_CHANNELS_AT_ONCE * (1 if device.type == "cpu" else 16), channels)
+
+    def _map(self, X: Any, compute: _Compute, read: bool = False) -> Iterator[list[Tensor]]:
+        "What `compute` makes of each few tiles of `X` (already `read`, or not), as [..., rows, channels] on the CPU."
+        network, size = self._on_device()
         for chunk in [X] if read else chunks(self.schema_, X):
             for start in range(0, len(chunk), size):
                 cells = torch.from_numpy(self.encoding_.cells(chunk[start : start + size]))
                 with usual_modes(), torch.no_grad():
-                    results = compute(network, to_tiles(cells.to(device)))
+                    results = compute(network, to_tiles(cells.to(network.groups.device)))
                 yield [from_tiles(result, len(cells)).cpu() for result in results]
 
     def _gather(self, X: Any, compute: _Compute, read: bool = False) -> list[NDArray[np.float32]]:
@@ -159,7 +166,14 @@ class _Explaining(_Predicting):
         return Explanation(importance=frames[0], spread=frames[1], masks=frames[2:])
 
     def contributions(
-        self, X: Any, *, class_label: Any = None, target: Any = None, background: Any = None, n_evaluations: int = 256
+        self,
+        X: Any,
+        *,
+        class_label: Any = None,
+        target: Any = None,
+        background: Any = None,
+        cutoff: float | None = None,
+        n_evaluations: int = 256,
     ) -> pd.DataFrame:
         """Signed Shapley values, with the index and in the columns of `X`.
 
@@ -177,23 +191,16 @@ class _Explaining(_Predicting):
         background : table, optional
             Rows to compare with instead; the baseline is their mean prediction. Each costs every row of `X` at
             least two evaluations for each column, so keep to a few dozen.
+        cutoff : float, optional
+            Compare instead with typical rows that are predicted just below this value, such as applicants who were
+            only just accepted. Explain the bad class, and take `leading_reasons(..., sign=1)` for adverse reasons.
         n_evaluations : int
             About how many predictions to spend on each row. The values are exact with 2 ** columns for each
             background row, and otherwise estimated from fixed orders of the columns. Their sum is always exact.
+            A call that will take long first gives a warning with its cost.
         """
         check_is_fitted(self)
-        values, attrs = contributions_of(
-            partial(self._means, read=True),
-            self.schema_,
-            self.encoding_,
-            self.targets_,
-            self.network_.groups.tolist(),
-            X,
-            class_label=class_label,
-            target=target,
-            background=background,
-            n_evaluations=n_evaluations,
-        )
+        values, attrs = contributions_of(self, X, class_label, target, background, cutoff, n_evaluations)
         frame = self._frames(X, [values])[0]
         frame.attrs = attrs
         return frame
@@ -235,6 +242,8 @@ class _Keeping(_Explaining):
             raise ValueError(f"Training diverged. Lower learning_rate (now {fit.settings.learning_rate:.3g}).")
         new.feature_importances_, new.feature_importances_std_ = total / total.sum(), members.std(axis=0) / n
         new._n_rows = n + (earlier.n_rows if earlier else 0)
+        if not (earlier and hasattr(self, "landmarks_")):  # a later chunk may be too small to find them again
+            new.landmarks_ = find_landmarks(new, X, n)
         self.__dict__ = new.__dict__
         return self
 

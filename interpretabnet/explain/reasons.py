@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..checks import check_count
 from .plots import AS_TEXT, new_figure, shorten
+from ..table.encoding import is_special
 from ..table.schema import as_frame
 
 if TYPE_CHECKING:
@@ -70,8 +71,10 @@ def _name_codes(cells: pd.DataFrame, special_values: dict[str, list[float]]) -> 
     "The cells as an array of objects, with each special value named as a code."
     named = cells.astype(object).to_numpy(copy=True)
     for j, (name, column) in enumerate(cells.items()):
-        for code in special_values.get(str(name), ()):
-            named[pd.to_numeric(column, errors="coerce").isin([code]), j] = f"{show_value(code)} (code)"
+        if codes := special_values.get(str(name)):
+            numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+            rows, which = np.nonzero(is_special(numbers, np.array(codes)))
+            named[rows, j] = [f"{show_value(codes[k])} (code)" for k in which]
     return named
 
 
