@@ -72,7 +72,7 @@ def _typical_row(schema: Schema, encoding: Encoding) -> Floats:
     return np.where([column.empty for column in schema.columns], np.nan, encoding.center)[None]
 
 # %% ../../nbs/library/estimators/contributions.ipynb #bb065aaa
-_N_BANDS, _FEWEST_IN_BAND, _SAMPLE_ROWS, _N_NEAREST = 40, 5, 4000, 4
+_N_BANDS, _FEWEST_IN_BAND, _SAMPLE_ROWS = 40, 5, 4000
 
 
 def _typical_of(rows: Floats, encoding: Encoding) -> Floats:
@@ -88,7 +88,7 @@ def _typical_of(rows: Floats, encoding: Encoding) -> Floats:
 
 def find_landmarks(model: Any, X: Any, n_rows: int) -> Floats:
     "The typical rows [landmarks, columns] of bands of a fitted model's predictions for its `n_rows` training rows."
-    rng, fraction = np.random.RandomState(0), min(_SAMPLE_ROWS, 2**21 / model.n_features_in_) / n_rows
+    rng, fraction = np.random.RandomState(0), np.clip(2**21 / model.n_features_in_, 50, _SAMPLE_ROWS) / n_rows
     rows = np.concatenate([chunk[rng.rand(len(chunk)) < fraction] for chunk in chunks(model.schema_, X)])
     scores = model._means(rows, read=True).T
     if isinstance(model.targets_, ClassTargets) and len(scores) == 2:  # one probability settles the other
@@ -101,6 +101,26 @@ def find_landmarks(model: Any, X: Any, n_rows: int) -> Floats:
         full = np.flatnonzero(np.bincount(band) >= _FEWEST_IN_BAND)
         landmarks += [_typical_of(rows[band == b], model.encoding_) for b in full]
     return np.array(landmarks)
+
+# %% ../../nbs/library/estimators/contributions.ipynb #687f1cfd
+_N_NEAREST, _N_MIXTURES = 4, 120
+
+
+def _just_below(model: Any, output: Callable[[Floats], Any], cutoff: float) -> Floats:
+    "A few typical rows whose predictions are just below `cutoff`."
+
+    def nearest(rows: Floats) -> tuple[Floats, Floats]:
+        scores, first = np.unique(output(model._means(rows, read=True)), return_index=True)
+        if not scores[0] < cutoff:
+            raise ValueError(
+                f"The model has no typical row below a cutoff of {cutoff}; the lowest is at {scores[0]:.4g}. "
+                "Raise cutoff, or pass background."
+            )
+        return rows[first[scores < cutoff][-_N_NEAREST:]], rows[first[scores >= cutoff][:_N_NEAREST]]
+
+    near, groups = np.concatenate(nearest(model.landmarks_)), model.network_.groups.numpy()
+    sources = np.random.RandomState(0).randint(len(near), size=(_N_MIXTURES, len(groups)))[:, groups]
+    return nearest(np.concatenate([near, np.take_along_axis(near, sources, 0)]))[0]
 
 # %% ../../nbs/library/estimators/contributions.ipynb #08d9747c
 def _references(model: Any, output: Callable[[Floats], Any], background: Any, cutoff: Any) -> tuple[Floats, Any]:
@@ -121,13 +141,7 @@ def _references(model: Any, output: Callable[[Floats], Any], background: Any, cu
             "cutoff needs landmarks_, which an imported model or one saved by an earlier release lacks. "
             "Fit it again, or pass as background some rows just below the cut-off."
         )
-    scores, first = np.unique(output(model._means(model.landmarks_, read=True)), return_index=True)
-    if not (scores < cutoff).any():
-        raise ValueError(
-            f"The model has no typical row below a cutoff of {cutoff}; the lowest is at {scores[0]:.4g}. "
-            "Raise cutoff, or pass background."
-        )
-    rows = model.landmarks_[first[scores < cutoff][-_N_NEAREST:]]
+    rows = _just_below(model, output, cutoff)
     return rows, f"the mean over {len(rows)} typical rows just below the cut-off of {cutoff}"
 
 # %% ../../nbs/library/estimators/contributions.ipynb #9a419a06
@@ -138,9 +152,9 @@ def _game(model: Any, output: Callable[[Floats], Any]) -> Game:
     network, batch_size = model._on_device()
 
     def predict(cells: Floats) -> Floats:
-        tiles = to_tiles(torch.from_numpy(cells).to(network.groups.device).transpose(0, 1))
+        tiles = torch.cat([to_tiles(own) for own in torch.from_numpy(cells)], 1).to(network.groups.device)
         with usual_modes(), torch.no_grad():
-            outputs = network(tiles[:, 0].transpose(1, 2).contiguous())[0]
+            outputs = network(tiles)[0]
             each = from_tiles(average_members(outputs[:, :, None], model.targets_), cells.shape[1]).cpu()
         return np.reshape(output(each.flatten(0, 1).numpy()), each.shape[:2])
 

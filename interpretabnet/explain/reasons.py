@@ -85,7 +85,7 @@ def _players(contributions: pd.DataFrame) -> list[Any]:
     return [np.flatnonzero(player == k) for k in range(len(leaders))]
 
 # %% ../../nbs/library/explain/reasons.ipynb #d0ddab3d
-FIRM_LEAD = 0.45
+FIRM_LEAD = 0.44
 
 
 def rank_reasons(values: Any, sign: int, top: int) -> tuple[Any, Any]:
