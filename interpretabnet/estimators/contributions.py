@@ -141,7 +141,7 @@ def _references(model: Any, output: Callable[[Floats], Any], background: Any, cu
             "cutoff needs landmarks_, which an imported model or one saved by an earlier release lacks. "
             "Fit it again, or pass as background some rows just below the cut-off."
         )
-    rows = _just_below(model, output, cutoff)
+    rows = _just_below(model, output, float(cutoff))
     return rows, f"the mean over {len(rows)} typical rows just below the cut-off of {cutoff}"
 
 # %% ../../nbs/library/estimators/contributions.ipynb #9a419a06
