@@ -116,8 +116,13 @@ website:
           - library/recipes.ipynb
           - section: The report
             contents:
+              - library/report/typed.ipynb
+              - library/report/holding_out.ipynb
               - library/report/problem.ipynb
               - library/report/cautions.ipynb
+              - library/report/scores.ipynb
+              - library/report/challenger.ipynb
+              - library/report/populations.ipynb
               - library/report/evidence.ipynb
               - library/report/verdict.ipynb
               - library/report/figures.ipynb

@@ -3,6 +3,7 @@
 import base64
 import builtins
 import errno
+import hashlib
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from sklearn.metrics import roc_auc_score
 
 import interpretabnet
 from interpretabnet.report import define_problem, fit_model, gather_evidence, prepare_folder, write_report
@@ -119,6 +121,64 @@ def test_a_broken_lightgbm_costs_only_the_comparison(graded, tmp_path):
         "This model",
         "Constant guess",
     ]
+
+
+def applications(n_rows, seed, richer=0):
+    """Loans whose `months` since a late payment hold the codes -7 and -8."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"income": rng.normal(50 + richer, 10, n_rows).round(1), "cards": rng.poisson(3, n_rows)})
+    table["months"] = np.where(rng.random(n_rows) < 0.3, rng.choice([-7, -8], n_rows), rng.integers(60, size=n_rows))
+    table["<i>sex"] = rng.choice(["f", "<s>m"], n_rows)
+    risk = (50 - table["income"]) / 10 + table["months"].between(0, 20) + rng.logistic(size=n_rows)
+    return table.assign(outcome=np.where(risk > 0.5, "bad", "good"))
+
+
+def test_a_report_for_a_validator(tmp_path):
+    earlier, later = applications(400, 0), applications(200, 1, richer=10)
+    earlier.to_csv(tmp_path / "2023.csv", index=False)
+    later.iloc[:, ::-1].assign(note="new").to_csv(tmp_path / "2024.csv", index=False)
+    options = {"monotonic_cst": "Income: down, months:-1", "special_values": "-7,-8", "positive": "bad"}
+    options |= {"test_path": tmp_path / "2024.csv", "subgroup": "<i>sex", "drop": "<i>sex", "cutoff": "40%"}
+    evidence = evidence_for(tmp_path / "2023.csv", "outcome", **options)
+    write_report(evidence, tmp_path)
+    page, model = page_in(tmp_path), interpretabnet.load(tmp_path / "model.zip")
+
+    # Every row of the later file is tested, under its own number.
+    written, X = pd.read_csv(tmp_path / "predictions.csv", index_col="row"), later[["income", "cards", "months"]]
+    risk = model.predict_proba(X)[:, 0]
+    assert written.index.tolist() == list(range(1, 201)) and written["<i>sex"].tolist() == later["<i>sex"].tolist()
+    np.testing.assert_allclose(written["probability of bad"], risk, atol=1e-6)
+
+    # "bad" is the first class, and the direction is still that of its probability.
+    change = model.predict_proba(X.assign(income=X["income"] + 20))[:, 0] - risk
+    assert change.max() < 1e-6 and change.min() < -1e-3
+    assert page.select_one("#directions tr").text.replace("\xa0", " ") == "Never risesincome, months"
+
+    months = [curve.index.name for curve in evidence.curves].index("months")
+    assert evidence.curves[months].index.min() >= 0 and evidence.code_curves[months].index.tolist() == [-8, -7]
+    assert not evidence.cautions
+
+    reasons = pd.read_csv(tmp_path / "reasons.csv")
+    assert len(reasons) and written["declined"][reasons["row"]].all() and (reasons["contribution"] > 0).all()
+    assert reasons["firm"].dtype == bool
+    assert evidence.cutoffs.loc[0.4, "declined"] == written["declined"].mean()
+
+    assert evidence.drift["size"].to_dict() == {"income": "large", "cards": "small", "months": "small"}
+    women = later["<i>sex"] == "f"
+    auc = roc_auc_score(later["outcome"][women] == "bad", risk[women])
+    assert evidence.subgroups[0].loc["f", "AUC"] == pytest.approx(auc, abs=1e-3)
+    assert "<s>m" in page.select_one(".subgroups").text and not page.select("s, h2 i, td i")
+    assert hashlib.sha256((tmp_path / "2024.csv").read_bytes()).hexdigest() in page.select_one("#settings").text
+    assert "same first reason" in page.select_one("#stability").text and "nan" not in page.text.split()
+
+
+def test_undeclared_codes_are_pointed_out_and_the_likely_bad_get_adverse_reasons():
+    evidence = evidence_for(applications(400, 0), "outcome", positive="bad")
+    assert [caution.text.split("If so, ")[1] for caution in evidence.cautions] == [
+        'add "months:-8,-7" to special_values.'
+    ]
+    likely = evidence.predictions["probability of bad"][evidence.reasons.index] >= 0.5
+    assert evidence.reasons["contribution"][likely].min() > 0 > evidence.reasons["contribution"][~likely].min()
 
 
 @pytest.mark.parametrize("extra", [{}, {"same": 1, "empty": None}], ids=["one column", "idle columns"])

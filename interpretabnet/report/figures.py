@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..explain.plots import pyplot, set_labels, shorten
-from ..explain.reasons import LOWERS, RAISES, show_tick
+from ..explain.reasons import LOWERS, RAISES, show_tick, show_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,7 +60,7 @@ def _name_rows(ax: Axes, names: pd.Index[Any], caption: str) -> None:
     ax.tick_params(labelsize=9)
     _ticks(ax.xaxis)
 
-# %% ../../nbs/library/report/figures.ipynb #37178cd1
+# %% ../../nbs/library/report/figures.ipynb #ae9c666e
 def draw_calibration(groups: pd.DataFrame, probabilities: bool, ax: Axes) -> None:
     "What happened against what was predicted."
     ends = [groups[["predicted", "actual"]].min().min(), groups[["predicted", "actual"]].max().max()]
@@ -74,8 +74,21 @@ def draw_calibration(groups: pd.DataFrame, probabilities: bool, ax: Axes) -> Non
     _ticks(ax.xaxis, probabilities)
     _ticks(ax.yaxis, probabilities)
 
+# %% ../../nbs/library/report/figures.ipynb #37178cd1
+def _draw_codes(codes: pd.DataFrame, ax: Axes) -> None:
+    "Special values get a panel beside the curve, since they are not on its scale."
+    panel = ax.inset_axes((1.04, 0, min(0.06 + 0.12 * len(codes), 0.6), 1), sharey=ax, facecolor="0.96")
+    panel.plot(range(len(codes)), codes.to_numpy(), "D", markersize=5)
+    panel.set_xticks(range(len(codes)), map(show_value, codes.index), rotation=90 * (len(codes) > 4))
+    panel.set(xlim=(-0.6, len(codes) - 0.4), xlabel="Codes")
+    panel.tick_params(left=False, labelleft=False)
+    panel.spines["left"].set_visible(False)
+    panel.grid(axis="y", color="0.9")
 
-def draw_curve(curve: pd.DataFrame, unit: str, limits: tuple[float, float], probabilities: bool, ax: Axes) -> None:
+
+def draw_curve(
+    curve: pd.DataFrame, codes: pd.DataFrame, caption: str, limits: tuple[float, float], percent: bool, ax: Axes
+) -> None:
     "The mean prediction against one column's values, on a scale that is common to several curves."
     levels = curve.index.dtype.kind not in "fM"
     x = range(len(curve)) if levels else curve.index
@@ -90,13 +103,15 @@ def draw_curve(curve: pd.DataFrame, unit: str, limits: tuple[float, float], prob
     else:
         ax.locator_params(axis="x", nbins=5)
         ax.xaxis.set_major_formatter(show_tick)
+    if len(codes):
+        _draw_codes(codes, ax)
     if len(lines) > 1:
-        ax.legend(lines, [shorten(label, 12) for label in curve.columns], loc="upper left", bbox_to_anchor=(1, 1))
+        ax.figure.legend(lines, [shorten(label, 12) for label in curve.columns], loc="outside right upper")
     pad = (limits[1] - limits[0]) / 12 or 0.01
-    ax.set(ylim=(limits[0] - pad, limits[1] + pad), xlabel=unit)
+    ax.set(ylim=(limits[0] - pad, limits[1] + pad), xlabel=caption)
     ax.set_title(shorten(curve.index.name, 36), loc="left", fontweight="bold", fontsize=10)
     ax.grid(axis="y", color="0.9")
-    _ticks(ax.yaxis, probabilities)
+    _ticks(ax.yaxis, percent)
 
 # %% ../../nbs/library/report/figures.ipynb #e41777f2
 def draw_importances(importances: pd.DataFrame, ax: Axes) -> None:

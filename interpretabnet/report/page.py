@@ -6,6 +6,8 @@
 __all__ = []
 
 # %% ../../nbs/library/report/page.ipynb #769a812c
+import platform
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -19,32 +21,38 @@ from .evidence import Evidence
 from .figures import picture
 from .verdict import judge
 
-# %% ../../nbs/library/report/page.ipynb #9ed0137e
+# %% ../../nbs/library/report/page.ipynb #da071d3a
 def _amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def _score(name: str, value: float) -> str:
-    if np.isnan(value):
-        return "n/a"
-    if name in ("RMSE", "MAE"):
-        return _amount(value)
-    return f"{value:.1%}" if name == "Accuracy" else f"{value:.3f}"
+    if name == "Accuracy" or np.isnan(value):
+        return _percent(value)
+    return _amount(value) if name in ("RMSE", "MAE") else f"{value:.3f}"
+
+
+def _percent(value: float) -> str:
+    return "n/a" if np.isnan(value) else f"{value:.1%}"
 
 
 def _curves(evidence: Evidence) -> list[tuple[Any, str]]:
-    problem, curves = evidence.problem, evidence.curves
+    problem, pairs = evidence.problem, list(zip(evidence.curves, evidence.code_curves, strict=True))
     if problem.task != "regression":
-        labels = (
-            [problem.positive] if problem.task == "binary" else problem.y_train.value_counts().index[:6].sort_values()
+        common = problem.y_train.value_counts().index[:6].sort_values()
+        labels = [problem.positive] if problem.task == "binary" else common
+        pairs = [(curve.reindex(columns=labels), codes.reindex(columns=labels)) for curve, codes in pairs]
+    values = [value for pair in pairs for part in pair for value in part.to_numpy().ravel()]
+    limits, percent = (min(values, default=0), max(values, default=1)), problem.task != "regression"
+    drawn = []
+    for curve, codes in pairs:
+        column = problem.schema.columns[problem.schema.names.index(curve.index.name)]
+        promise = {1: "Guaranteed never to fall", -1: "Guaranteed never to rise"}.get(
+            evidence.directions.get(column.name, 0)
         )
-        curves = [curve.reindex(columns=labels) for curve in curves]
-    limits = min((c.min().min() for c in curves), default=0), max((c.max().max() for c in curves), default=1)
-    units = {column.name: "Days" * (column.kind == "duration") for column in problem.schema.columns}
-    percent = problem.task != "regression"
-    return [
-        (c.index.name, picture(figures.draw_curve, c, units[c.index.name], limits, percent, height=2.3)) for c in curves
-    ]
+        caption = ". ".join(filter(None, ["Days" * (column.kind == "duration"), promise]))
+        drawn.append((column.name, picture(figures.draw_curve, curve, codes, caption, limits, percent, height=2.3)))
+    return drawn
 
 # %% ../../nbs/library/report/page.ipynb #1c1884e6
 def _example(evidence: Evidence, title: str, contributions: pd.DataFrame) -> dict[str, Any]:
@@ -64,12 +72,17 @@ def _example(evidence: Evidence, title: str, contributions: pd.DataFrame) -> dic
 
 def _columns(evidence: Evidence) -> list[dict[str, Any]]:
     problem, typical = evidence.problem, next(iter(evidence.examples.values())).attrs["reference"]
-    missing = pd.concat([problem.X_train, problem.X_test]).isna().mean()
+    X, codes = pd.concat([problem.X_train, problem.X_test]), {}
+    for j, special in evidence.model.encoding_.special.items():
+        numbers = problem.schema.columns[j].read(X.iloc[:, j])
+        codes[X.columns[j]] = {show_value(code): np.mean(numbers == code) for code in special if code in numbers}
+    missing = X.isna().mean()
     return [
         {
             "name": name,
             "kind": {"boolean": "yes or no"}.get(kind, kind),
             "note": f"{levels:,} values: {note}" if levels else "empty, so ignored" * bool(absent == 1),
+            "codes": codes.get(name, {}),
             "typical": show_value(typical[str(name)]),
             "missing": f"{absent:.0%}" if absent == 0 or absent >= 0.01 else "<1%",
         }
@@ -77,12 +90,35 @@ def _columns(evidence: Evidence) -> list[dict[str, Any]]:
     ]
 
 
+def _declined(evidence: Evidence) -> dict[str, Any] | None:
+    "How often each column is a reason against the rows at or above the cut-off, and the reasons of three of them."
+    problem = evidence.problem
+    if problem.task != "binary":
+        return None
+    stated = evidence.predictions[f"probability of {problem.positive}"]
+    reasons = evidence.reasons[stated.loc[evidence.reasons.index].to_numpy() >= (problem.cutoff or 0.5)]
+    if reasons.empty:
+        return None
+    first = reasons[reasons["rank"] == 1]
+    counts = pd.DataFrame({"first": first["column"].value_counts(), "any": reasons["column"].value_counts()})
+    ranked = stated.loc[first.index].sort_values(ascending=False)
+    return {
+        "count": len(first),
+        "firm": first["firm"].mean(),
+        "columns": (counts.fillna(0) / len(first)).sort_values(["first", "any"], ascending=False).head(8),
+        "cases": {row: (stated[row], reasons.loc[[row]]) for row in ranked.index[[0, len(ranked) // 2, -1]]},
+    }
+
+# %% ../../nbs/library/report/page.ipynb #6c997a47
 def render(evidence: Evidence) -> str:
     "The report's HTML."
     loader = PackageLoader("interpretabnet", "report")
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    jinja.filters["count"] = "{:,}".format
-    jinja.globals |= {"picture": picture, "figures": figures, "score": _score, "version": interpretabnet.__version__}
+    jinja.filters |= {"count": "{:,}".format, "percent": _percent, "amount": _amount, "value": show_value}
+    versions = {"interpretabnet": interpretabnet.__version__, "Python": platform.python_version()}
+    libraries = ["torch", "numba", "numpy", "pandas", "scikit-learn"] + ["lightgbm"] * ("LightGBM" in evidence.scores)
+    versions |= {name: version(name) for name in libraries}
+    jinja.globals |= {"picture": picture, "figures": figures, "score": _score, "versions": versions}
     importances = {"mean": evidence.model.feature_importances_, "spread": evidence.model.feature_importances_std_}
     page = jinja.get_template("page.html").render(
         e=evidence,
@@ -90,6 +126,7 @@ def render(evidence: Evidence) -> str:
         columns=_columns(evidence),
         importances=pd.DataFrame(importances, evidence.problem.X_train.columns).nlargest(15, "mean"),
         curves=_curves(evidence),
+        declined=_declined(evidence),
         examples=[_example(evidence, title, contributions) for title, contributions in evidence.examples.items()],
     )
     return page.lstrip()

@@ -6,65 +6,65 @@
 __all__ = ['Problem', 'define_problem']
 
 # %% ../../nbs/library/report/problem.ipynb #74ba1fa3
+import hashlib
 import warnings
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, field
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from .holding_out import hold_out, latest
+from .typed import find, find_all, loose, read_codes, read_cutoff, read_directions
 from ..table.cells import read_cell
 from ..table.files import read_table
-from ..table.schema import Schema, as_frame
+from ..table.later import read_like
+from ..table.schema import Column, Schema, as_frame
 from ..table.spellings import MISSING, StrayCell, tidy
 from ..table.values import python_value
 
-# %% ../../nbs/library/report/problem.ipynb #86467268
-def _key(name: Any) -> Any:
-    text = " ".join(tidy(str(name)).split()).casefold()
-    kind, number = read_cell(text)
-    return number if kind == "number" and abs(number) < 2**53 else text
+# %% ../../nbs/library/report/problem.ipynb #36deab61
+def _path(table: Any) -> Path | None:
+    return Path(table).expanduser() if isinstance(table, str | PathLike) else None
 
 
-def _matches(typed: Any, names: list[Any]) -> list[Any]:
-    return [name for name in names if str(name) == str(typed)] or [name for name in names if _key(name) == _key(typed)]
-
-
-def _find(typed: Any, names: list[Any], parameter: str, among: str = "columns") -> Any:
-    found = _matches(typed, names)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise ValueError(f"{parameter} is {typed!r}, which could be any of {found!r}. Type it exactly.")
-    close = get_close_matches(str(typed), map(str, names), n=1) if typed is not None else []
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    raise ValueError(f"{parameter} must be one of the {among}, not {typed!r}.{hint} They are {names!r:.600}.")
-
-
-def _find_all(typed: Any, names: list[Any], parameter: str) -> list[Any]:
-    "The columns in a list, or in one text with commas between them."
-    if not pd.api.types.is_list_like(typed):
-        typed = [] if typed is None else [typed] if _matches(typed, names) else filter(str.strip, str(typed).split(","))
-    return list(dict.fromkeys(_find(each, names, parameter) for each in typed))
-
-
-def _read(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+def _read(table: Any, options: dict[str, Any], first: pd.DataFrame | None = None) -> tuple[pd.DataFrame, list[str]]:
     "The table, and what the reader warned of."
+    if not (path := _path(table)):
+        return as_frame(table), []
     options = {name: value for name, value in options.items() if value is not None}
     options |= {name: str(options[name]) for name in ("sheet", "encoding", "date_format") if name in options}
     if options.get("sep") == r"\t":
         options["sep"] = "\t"
     if not pd.api.types.is_list_like(options.get("missing", ())):
         options["missing"] = [*MISSING, *str(options["missing"]).split(",")]
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        table = read_table(path, **options)
-    return table, [str(warning.message) for warning in caught if warning.category is UserWarning]
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        frame = read_table(path, **options) if first is None else read_like(path, first)
+    where = "" if first is None else f"In {path.name}: "
+    return frame, [f"{where}{warning.message}" for warning in caught if warning.category is UserWarning]
 
-# %% ../../nbs/library/report/problem.ipynb #580c9a51
+
+def _hash(table: Any, frame: pd.DataFrame, role: str) -> dict[str, str]:
+    "The SHA-256 of a file, or of a table's `to_csv` without the index, under a description."
+    if (path := _path(table)) and path.is_file():
+        with path.open("rb") as file:
+            return {f"the {role} {path.name}": hashlib.file_digest(file, "sha256").hexdigest()}
+    return {f"the {role} as CSV": hashlib.sha256(frame.to_csv(index=False, lineterminator="\n").encode()).hexdigest()}
+
+
+def _joined(first: pd.DataFrame, later: pd.DataFrame, needed: list[Any]) -> pd.DataFrame:
+    if absent := [name for name in needed if name not in later]:
+        raise ValueError(
+            f"test_path lacks the columns {absent!r:.300}. It needs the target and all that the model reads."
+        )
+    both = pd.concat([first, later[later.columns.intersection(first.columns)]], ignore_index=True)
+    both = both.astype(dict.fromkeys(first.select_dtypes("category"), "category"))
+    both.attrs = first.attrs
+    return both
+
+# %% ../../nbs/library/report/problem.ipynb #6fe806f1
 FEWEST_ROWS, _FEWEST_IN_CLASS, _MOST_CODES = 20, 5, 10
 _TASKS = ("auto", "classification", "regression")
 
@@ -84,7 +84,7 @@ def _clean_target(cells: pd.Series, notes: list[str]) -> pd.Series:
         notes.append(f"Rows left out for having no target: {len(cells) - len(y):,} of {len(cells):,}.")
     return y.map(lambda label: usual.get(label, label)).infer_objects()
 
-
+# %% ../../nbs/library/report/problem.ipynb #580c9a51
 def _settle_task(y: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, str]:
     "The target in the form that its task needs, and the task."
     if y.nunique() < 2:
@@ -134,14 +134,16 @@ def _positive_class(y: pd.Series, typed: Any) -> Any:
     "The class that was asked for; or else the one that says yes, the larger number, or the rarer label."
     labels = y.value_counts().sort_index().sort_values(kind="stable").index.tolist()
     if typed is not None:
-        return _find(typed, labels, "positive", "target's classes")
-    saying_yes = [label for label in labels if _key(label) in ("yes", "y", "true", 1)]
+        return find(typed, labels, "positive", "target's classes")
+    saying_yes = [label for label in labels if loose(label) in ("yes", "y", "true", 1)]
     return max(labels) if y.dtype.kind in "biu" else (saying_yes or labels)[0]
 
-# %% ../../nbs/library/report/problem.ipynb #269bbda7
+# %% ../../nbs/library/report/problem.ipynb #0835f7f6
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
     """A table that is ready to fit. Rows are numbered from 1, in the order of the table's rows of data.
+
+    With a second table, the held-out rows are numbered as in that table.
 
     Attributes
     ----------
@@ -152,11 +154,24 @@ class Problem:
     schema : Schema
         How each column was understood; see `schema.describe()`.
     dropped : DataFrame
-        The columns that were left out.
+        The columns that were left out; with a second table, in its rows.
     notes : list of str
         What was decided on the way.
-    source : Path or None
+    source, test_source : Path or None
     seed : int
+    directions : dict
+        1 or -1 for each column along which the target, or the positive class's probability, may only rise or fall.
+    special_values : list, dict or None
+        As the estimator takes them.
+    period : str
+        Which later period is held out; empty if the rows were drawn at random.
+    groups : Series or None
+        For the training rows, the column that marks related rows.
+    subgroups : DataFrame
+        For the held-out rows, the columns to give scores by.
+    cutoff : float or None
+    settings, hashes : dict
+        The parameters that were given, and the SHA-256 of each table.
     """
 
     X_train: pd.DataFrame
@@ -170,12 +185,129 @@ class Problem:
     notes: list[str]
     source: Path | None
     seed: int
+    test_source: Path | None = None
+    directions: dict[Any, int] = field(default_factory=dict)
+    special_values: list[float] | dict[Any, list[float]] | None = None
+    period: str = ""
+    groups: pd.Series | None = None
+    subgroups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cutoff: float | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    hashes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.task == "binary" and self.positive == self.y_train.min() else 1
+
+    def estimator_directions(self) -> dict[Any, int]:
+        return {name: self.sign * direction for name, direction in self.directions.items()}
+
+    def codes(self, column: Column) -> list[float]:
+        if isinstance(self.special_values, dict):
+            return self.special_values.get(column.name, [])
+        return self.special_values or [] if column.kind == "number" else []
 
     def __repr__(self) -> str:
         sizes = f"columns={self.X_train.shape[1]}, training rows={len(self.y_train)}, held out={len(self.y_test)}"
         return f"Problem(target={self.y_train.name!r}, task={self.task!r}, {sizes})"
 
+# %% ../../nbs/library/report/problem.ipynb #c7610aed
+def _roles(names: list[Any], given: dict[str, Any]) -> dict[str, list[Any]]:
+    "The columns that each parameter names, and under `kept` those that the model reads."
+    roles = {"target": [find(given["target"], names, "target")]}
+    roles |= {key: find_all(given.get(key), names, key) for key in ("drop", "categorical_features", "subgroup")}
+    roles |= {key: [find(given[key], names, key)] if key in given else [] for key in ("date_column", "groups")}
+    (target,) = roles["target"]
+    if twice := [key for key in ("drop", "subgroup", "date_column", "groups") if target in roles[key]]:
+        raise ValueError(f"The target {target!r} is also in {twice[0]}.")
+    roles["left out"] = list(dict.fromkeys(roles["drop"] + roles["date_column"] + roles["groups"]))
+    roles["kept"] = [name for name in names if name != target and name not in roles["left out"]]
+    if not roles["kept"]:
+        raise ValueError(f"The table has no column to predict {target!r} from.")
+    return roles
 
+
+def _usable(frame: pd.DataFrame, roles: dict[str, list[Any]], task: str, notes: list[str]) -> tuple[pd.Series, str]:
+    "The target of the rows that can be used, and the task."
+    (target,) = roles["target"]
+    y = _clean_target(frame[target], notes)
+    if (undated := frame.loc[y.index, roles["date_column"]].isna().any(axis=1)).any():
+        notes.append(f"Rows left out for having no “{roles['date_column'][0]}”: {undated.sum():,}.")
+    if len(y := y[~undated]) < FEWEST_ROWS:
+        raise ValueError(f"Only {len(y)} rows have a value for {target!r}. Fitting and testing need {FEWEST_ROWS}.")
+    declared = task == "auto" and target in roles["categorical_features"]
+    return _settle_task(y, "classification" if declared else task, notes)
+
+
+def _learnable(y: pd.Series, test: Any, task: str, notes: list[str]) -> tuple[pd.Series, pd.Series, str]:
+    "The training and held-out targets, without the classes that training lacks, and the task that is left."
+    train, held = y[~test], y[test]
+    if task != "regression":
+        if len(new := held[~held.isin(train)]):
+            notes.append(
+                f"Held-out rows left out, as training lacks their class: {new.value_counts().to_dict()!r:.200}."
+            )
+        held, task = held.drop(new.index), "binary" if train.nunique() == 2 else "multiclass"
+    if len(train) < FEWEST_ROWS // 2 or len(held) < 2 or train.nunique() < 2:
+        raise ValueError(
+            f"This leaves {len(train):,} rows to train on, with {train.nunique():,} different targets, and "
+            f"{len(held):,} to test on, which is too few. Check test_path, date_column, test_from and groups."
+        )
+    return train, held, task
+
+# %% ../../nbs/library/report/problem.ipynb #0c921602
+def _define(table: Any, given: dict[str, Any], read_options: dict[str, Any]) -> Problem:
+    frame, warned = _read(table, read_options)
+    roles, second, n_first = _roles(frame.columns.tolist(), given), given.pop("test_path", None), len(frame)
+    hashes, declared = _hash(table, frame, "table"), [n for n in roles["categorical_features"] if n in roles["kept"]]
+    if second is not None:
+        later, also = _read(second, {}, frame)
+        hashes, warned = hashes | _hash(second, later, "later table"), warned + also
+        frame = _joined(frame, later, roles["target"] + roles["kept"] + roles["subgroup"])
+    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+
+    # What the reader doubts of these columns no longer matters.
+    settled = tuple(f"The column {name!r} " for name in roles["target"] + roles["drop"] + roles["groups"])
+    settled += tuple(f"The column {name!r} {doubt}" for name in declared for doubt in ("looks", "holds"))
+    notes = [text for text in warned if not text.startswith(settled)]
+    y, task = _usable(frame, roles, given["task"], notes)
+    rows = frame.loc[y.index]
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        schema = Schema.fit(rows[roles["kept"]], declared)
+    notes += [] if warned else [str(warning.message) for warning in caught]
+
+    groups = rows[roles["groups"][0]] if roles["groups"] else None
+    if second is not None:
+        test, period = y.index > n_first, f"the rows of {getattr(_path(second), 'name', 'a second table')}"
+    elif roles["date_column"]:
+        test, period = latest(rows[roles["date_column"][0]], given.get("test_from"))
+    else:
+        test, period = hold_out(y, task, groups, 1 / 5, given["seed"]), ""
+    y_train, y_test, task = _learnable(y, test, task, notes)
+    for name in ("positive", "cutoff", "monotonic_cst"):
+        if name in given and task not in ("binary", "regression" * (name == "monotonic_cst")):
+            raise ValueError(f"{name} refers to one of two classes, but the task is {task}.")
+    positive = _positive_class(pd.concat([y_train, y_test]), given.get("positive")) if task == "binary" else None
+
+    held, dropped = frame.loc[y_test.index], frame[roles["left out"]]
+    if second is not None:
+        numbers = y_test.index - n_first
+        held, y_test = held.set_axis(numbers), y_test.set_axis(numbers)
+        dropped = dropped.iloc[n_first:].set_axis(frame.index[n_first:] - n_first)
+    parts = frame.loc[y_train.index, roles["kept"]], held[roles["kept"]], y_train, y_test
+    found: dict[str, Any] = {
+        "directions": read_directions(given.get("monotonic_cst"), schema),
+        "special_values": read_codes(given.get("special_values"), schema),
+        "period": period,
+        "groups": None if groups is None else groups.loc[y_train.index],
+        "subgroups": held[roles["subgroup"]],
+        "cutoff": read_cutoff(given["cutoff"]) if "cutoff" in given else None,
+        "settings": given | {name: value for name, value in read_options.items() if value is not None},
+        "hashes": hashes,
+    }
+    return Problem(*parts, task, positive, schema, dropped, notes, _path(table), given["seed"], _path(second), **found)
+
+# %% ../../nbs/library/report/problem.ipynb #b60789e7
 def define_problem(
     table: Any,
     target: Any,
@@ -185,9 +317,17 @@ def define_problem(
     drop: Any = None,
     categorical_features: Any = None,
     seed: int = 0,
+    monotonic_cst: Any = None,
+    special_values: Any = None,
+    test_path: Any = None,
+    date_column: Any = None,
+    test_from: Any = None,
+    groups: Any = None,
+    subgroup: Any = None,
+    cutoff: Any = None,
     **read_options: Any,
 ) -> Problem:
-    """Read a table, infer its task and hold out a fifth of its rows.
+    """Read a table, infer its task, and hold out a fifth of its rows or a later period.
 
     Parameters
     ----------
@@ -197,44 +337,37 @@ def define_problem(
     positive : label, optional
         Of two classes, the one to explain. By default 1, true or yes, and otherwise the rarer.
     drop, categorical_features : list of names, or text with commas between them, optional
-        Columns to leave out, and columns of numbers that are codes.
+        Columns to leave out, and columns of numbers that are all codes.
     seed : int
         Governs the held-out rows and all that follows.
+    monotonic_cst : dict, or text such as "income:-1, late_payments:1", optional
+        Columns along which the target, or the probability of `positive`, may only rise (1) or fall (-1).
+    special_values : list, dict, or text such as "-7,-8,-9" or "pdays:-1,999; months:-7", optional
+        Codes among amounts, in every column of numbers or by column.
+    test_path : path or DataFrame, optional
+        A later period to test on. All of `table` then trains.
+    date_column, test_from : column name and date, optional
+        Test on the rows from this date on, by default the latest fifth. The model does not read the column.
+    groups : column name, optional
+        Rows with one value in it stay on one side of every random split. The model does not read the column.
+    subgroup : list of names, or text with commas between them, optional
+        Columns to give scores by. Name one in `drop` too, to keep it out of the model.
+    cutoff : float, optional
+        The probability of `positive` from which a row is declined.
     **read_options
         For `read_table`. `missing` may also be text with commas, which adds to the usual markers.
     """
+    given = {
+        key: value for key, value in locals().items() if value is not None and key not in ("table", "read_options")
+    }
     if (task := str(task).lower()) not in _TASKS:
         raise ValueError(f"task must be one of {_TASKS}, not {task!r}.")
     if not pd.api.types.is_integer(seed) or not 0 <= seed < 2**31:
         raise ValueError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-    source = Path(table).expanduser() if isinstance(table, str | PathLike) else None
-    frame, warned = _read(source, read_options) if source else (as_frame(table), [])
-    frame, names = frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), frame.columns.tolist()
-    target, dropped = _find(target, names, "target"), _find_all(drop, names, "drop")
-    declared = _find_all(categorical_features, names, "categorical_features")
-    if target in dropped:
-        raise ValueError(f"The target {target!r} is also in drop.")
-    kept = [name for name in names if name != target and name not in dropped]
-    if not kept:
-        raise ValueError(f"The table has no column to predict {target!r} from.")
-
-    # What the reader doubts of these columns no longer matters.
-    settled = tuple(f"The column {name!r} " for name in (target, *dropped))
-    settled += tuple(f"The column {name!r} {doubt}" for name in declared for doubt in ("looks", "holds"))
-    notes = [text for text in warned if not text.startswith(settled)]
-    y = _clean_target(frame[target], notes)
-    if len(y) < FEWEST_ROWS:
-        raise ValueError(f"Only {len(y)} rows have a value for {target!r}. Fitting and testing need {FEWEST_ROWS}.")
-    y, task = _settle_task(y, "classification" if task == "auto" and target in declared else task, notes)
-    X = frame.loc[y.index, kept]
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        schema = Schema.fit(X, [name for name in declared if name in kept])
-    notes += [] if warned else [str(warning.message) for warning in caught]
-    if positive is not None and task != "binary":
-        raise ValueError(f"positive chooses one of two classes, but the task is {task}.")
-    positive = _positive_class(y, positive) if task == "binary" else None
-
-    chance = pd.Series(np.random.RandomState(seed).permutation(len(y)), y.index)
-    strata = chance.groupby(np.zeros(len(y)) if task == "regression" else y)
-    test = strata.rank() <= (strata.transform("size") / 5).round()
-    return Problem(X[~test], X[test], y[~test], y[test], task, positive, schema, frame[dropped], notes, source, seed)
+    if date_column is not None and test_path is not None:
+        raise ValueError("Give the later period as test_path or by date_column, but not both.")
+    if date_column is None and test_from is not None:
+        raise ValueError("test_from needs date_column, the column that holds the dates.")
+    if isinstance(test_path, Real):  # papermill's reading of a file that is named 2024
+        given["test_path"] = str(test_path)
+    return _define(table, {"target": target} | given | {"task": task}, read_options)

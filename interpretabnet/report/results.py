@@ -59,7 +59,7 @@ def prepare_folder(out_dir: str | PathLike[str], problem: Problem) -> Path:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"out_dir must be a folder, but {folder} is a file.")
     for path in filter(Path.exists, (folder / name for name in _SIGNS)):
-        is_input = problem.source is not None and problem.source.exists() and path.samefile(problem.source)
+        is_input = any(file and file.exists() and path.samefile(file) for file in (problem.source, problem.test_source))
         if is_input or not _is_ours(path):
             what = "the input table" if is_input else "not as an earlier run left it"
             raise FileExistsError(f"{path} is {what}, and would be replaced. Move it, or choose another out_dir.")

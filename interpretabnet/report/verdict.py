@@ -6,11 +6,12 @@
 __all__ = ['judge']
 
 # %% ../../nbs/library/report/verdict.ipynb #994f58e8
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .evidence import Evidence
+from .populations import FEWEST_IN_SUBGROUP
 
 # %% ../../nbs/library/report/verdict.ipynb #8a47eacb
 _GRADES = ("good", "caution", "poor")
@@ -66,7 +67,7 @@ def _explanation_checks(evidence: Evidence) -> list[Check]:
     if evidence.stability is None or evidence.faithfulness is None:
         return [Check(question, "caution", "Not measured: it takes three columns.") for question in (stable, faithful)]
     r, pearson, ratio = evidence.stability.mean_r, evidence.faithfulness.pearson, evidence.faithfulness.deletion_ratio
-    return [
+    checks = [
         _graded(
             stable,
             0 if r >= 0.8 else 1 if r >= 0.5 else 2,
@@ -81,14 +82,55 @@ def _explanation_checks(evidence: Evidence) -> list[Check]:
             f"Importance matches the effect of scrambling a column at {pearson:.2f}, where 1 is a full match.",
         ),
     ]
+    if evidence.row_stability is not None:
+        same, question = evidence.row_stability.iloc[0], "Does one case keep its reasons after retraining?"
+        answers = (
+            "Yes.",
+            "Partly: quote only the reasons marked firm.",
+            "No: another fit would give it other reasons.",
+        )
+        measured = f"Two retrained models give a case the same first reason {same:.0%} of the time."
+        checks.insert(1, _graded(question, 0 if same >= 0.7 else 1 if same >= 0.4 else 2, answers, measured))
+    return checks
+
+# %% ../../nbs/library/report/verdict.ipynb #60e2eae4
+def _quoted(names: Any) -> str:
+    return ", ".join(f"“{name}”" for name in names[:5]) + ", …" * (len(names) > 5)
+
+
+def _drift_checks(evidence: Evidence) -> list[Check]:
+    if evidence.drift is None or evidence.score_drift is None:
+        return []
+    score, moved = evidence.score_drift, evidence.drift.index[evidence.drift["size"] == "large"]
+    columns = f"The drift is large in {_quoted(moved)}." if len(moved) else "No column's drift is large."
+    measured = f"The predictions' drift is {score['size']} (PSI {score['PSI']:.3f}). {columns}"
+    level = int(score["size"] != "small" or len(moved) > 0)
+    return [_graded("Is the later period like the training period?", level, ("Yes.", "No."), measured)]
+
+
+def _subgroup_checks(evidence: Evidence) -> list[Check]:
+    checks, own = [], evidence.scores["This model"]
+    for table in evidence.subgroups:
+        large = table[table["rows"] >= FEWEST_IN_SUBGROUP]
+        miss = (large["predicted"] - large["actual"]).abs()
+        off = large.index[(miss > 1.5 * large["margin"]) & (miss > (own["RMSE"] / 5 if "RMSE" in own else 0.05))]
+        findings = [f"The mean prediction is clearly off for {_quoted(off)}."] if len(off) else []
+        if "acceptance ratio" in large and len(low := large.index[large["acceptance ratio"] < 0.8]):
+            findings.append(f"The acceptance ratio is under four fifths for {_quoted(low)}.")
+        if len(large) < 2:
+            findings = [f"Unknown: it takes two subgroups with {FEWEST_IN_SUBGROUP} held-out rows each."]
+        good = "No clear difference was found in the mean error" + " or in acceptance" * ("declined" in table) + "."
+        question = f"Does it serve each subgroup of “{table.index.name}” alike?"
+        checks.append(_graded(question, int(bool(findings)), (good, " ".join(findings)), ""))
+    return checks
 
 
 def _table_check(evidence: Evidence) -> Check:
-    leaks = ", ".join(f"“{caution.column}”" for caution in evidence.cautions if caution.kind == "leak")
+    leaks = _quoted([caution.column for caution in evidence.cautions if caution.kind == "leak"])
     held_out = len(evidence.predictions)
     few = f"With only {held_out} held-out rows, every number here is rough." if held_out < 100 else ""
     answers = (
-        "No identifier, giveaway column, copied rows or rare class was found.",
+        "No identifier, giveaway column, undeclared code, copied rows or rare class was found.",
         "See the warnings about the data." if evidence.cautions else "",
         f"{leaks} may give the target away. Until that is ruled out, neither scores nor reasons can be trusted.",
     )
@@ -97,7 +139,8 @@ def _table_check(evidence: Evidence) -> Check:
 # %% ../../nbs/library/report/verdict.ipynb #f8bc5122
 def judge(evidence: Evidence) -> tuple[Check, list[Check]]:
     "The verdict on a model's explanations, and the checks behind it."
-    checks = [*_prediction_checks(evidence), *_explanation_checks(evidence), _table_check(evidence)]
+    checks = [*_prediction_checks(evidence), *_explanation_checks(evidence)]
+    checks += [*_drift_checks(evidence), *_subgroup_checks(evidence), _table_check(evidence)]
     if evidence.budget == "smoke":
         trial = "No. This was a smoke run, which only shows that the steps work. Run again with the standard budget."
         checks.insert(0, Check("Was the model fully trained?", "poor", trial))
