@@ -74,6 +74,7 @@ def _far_warning(column: Column, count: int, example: Any) -> str:
 def _each_warning_once() -> Iterator[None]:
     """Hold warnings back until the end, and keep the first of those that differ only in their numbers and examples."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        warnings.filterwarnings("ignore", "These contributions need")  # the progress line says how long it takes
         yield
     kinds = {re.sub(r"\b(in|line|Row) \d.*", "", str(each.message)): each for each in reversed(caught)}
     for each in reversed(kinds.values()):
@@ -178,7 +179,8 @@ def score_file(
     """
     path, out, schema = Path(path).expanduser(), Path(out).expanduser(), model.schema_
     _check_out(out, path)
-    size = max(_CELLS_AT_ONCE // len(schema.columns), 1) if chunk_rows is None else chunk_rows
+    cells = _CELLS_AT_ONCE // (8 if reasons else 1)  # reasons are slow, and progress moves only between parts
+    size = max(cells // len(schema.columns), 1) if chunk_rows is None else chunk_rows
     check_count("chunk_rows", size)
     check_count("reasons", reasons, least=0)
     if reasons and cutoff is None:

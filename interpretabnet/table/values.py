@@ -25,9 +25,6 @@ def python_value(value: Any) -> Any:
         return pd.Timedelta(value)
     return value.item() if isinstance(value, np.generic) else value
 
-
-plain = python_value
-
 # %% ../../nbs/library/table/values.ipynb #5487d815
 def to_json(value: Any) -> Any:
     """Write one label in a form that `json.dumps` accepts and `from_json` reverses."""
