@@ -116,7 +116,7 @@ def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
 def _find_header(grid: pd.DataFrame, expected: list[str]) -> int:
     top = grid.head(_SAMPLED_LINES).loc[:, (grid != "").any()]
     if (known := top.isin(expected).sum(axis=1)).any():
-        return int(top.index[known.argmax()])
+        return int(top.index[int(known.argmax())])
     filled = top != ""
     titles = (filled.sum(axis=1) == 1) & ~filled.iloc[:, -1]
     row = int(top.index[int(titles.argmin())])
