@@ -98,6 +98,7 @@ website:
               - library/explain/faithfulness.ipynb
               - library/explain/shapley.ipynb
               - library/explain/reasons.ipynb
+              - library/explain/reason_stability.ipynb
           - section: Estimators
             contents:
               - library/estimators/parameters.ipynb
@@ -116,12 +117,12 @@ website:
           - library/recipes.ipynb
           - section: The report
             contents:
-              - library/report/typed.ipynb
               - library/report/holding_out.ipynb
+              - library/report/typed.ipynb
               - library/report/problem.ipynb
               - library/report/cautions.ipynb
-              - library/report/scores.ipynb
               - library/report/challenger.ipynb
+              - library/report/scores.ipynb
               - library/report/populations.ipynb
               - library/report/evidence.ipynb
               - library/report/verdict.ipynb
