@@ -16,8 +16,8 @@ import pandas as pd
 
 from ..estimators.models import InterpreTabNetClassifier, InterpreTabNetRegressor
 from ..explain.faithfulness import Faithfulness, faithfulness, model_outputs
-from ..explain.reason_stability import compare_reasons
-from ..explain.reasons import leading_reasons
+from ..explain.reason_stability import compare_reasons, reason_agreement
+from ..explain.reasons import by_reason, leading_reasons
 from ..explain.study import StabilityStudy, stability_study
 from .cautions import Caution, find_cautions
 from .challenger import challenge
@@ -229,7 +229,16 @@ def _reasons(problem: Problem, model: Any, sample: pd.DataFrame, stated: pd.Seri
     return {"reasons": reasons, "examples": examples}
 
 # %% ../../nbs/library/report/evidence.ipynb #bea3e908
-def _trust(problem: Problem, model: Any, sample: pd.DataFrame, plan: _Budget) -> dict[str, Any]:
+def _row_stability(problem: Problem, models: list[Any], stated: pd.Series, n_rows: int) -> pd.Series | None:
+    if problem.task == "multiclass":
+        return None
+    if not problem.cutoff:
+        return compare_reasons(models, problem.X_test, class_label=problem.positive, n_explained=n_rows)
+    rows = problem.X_test[stated >= problem.cutoff].sample(frac=1, random_state=problem.seed).head(n_rows)
+    return reason_agreement([by_reason(_against_cutoff(problem, m, rows)) for m in models]) if len(rows) else None
+
+
+def _trust(problem: Problem, model: Any, sample: pd.DataFrame, stated: pd.Series, plan: _Budget) -> dict[str, Any]:
     X, y, seed = problem.X_train, problem.y_train, problem.seed
     needed = 0 if problem.task == "regression" else 5 * len(y) / y.value_counts().iloc[1]  # to hold a second class
     n_rows = int(min(0.8 * len(y), max(plan.n_study_rows, needed)))
@@ -237,9 +246,7 @@ def _trust(problem: Problem, model: Any, sample: pd.DataFrame, plan: _Budget) ->
     if X.shape[1] > 2:
         found["stability"] = study = stability_study(model, X, y, plan.n_models, n_rows, seed)
         found["faithfulness"] = faithfulness(model, sample, n_rows=1000, n_repeats=3, random_state=seed)
-        if problem.task != "multiclass":
-            options = {"class_label": problem.positive, "n_explained": min(300, len(sample))}
-            found["row_stability"] = compare_reasons(study.models, problem.X_test, **options)
+        found["row_stability"] = _row_stability(problem, study.models, stated, min(300, len(sample)))
     return found
 
 # %% ../../nbs/library/report/evidence.ipynb #4107975e
@@ -267,7 +274,7 @@ def gather_evidence(problem: Problem, model: Any, budget: str = "standard", verb
         "Scoring the held-out rows, beside LightGBM": lambda: _accuracy(fitted, model, outputs, plan.n_trees),
         "Tracing the leading columns": lambda: _curves(fitted, model, sample[:300]),
         "Finding the reasons of single rows": lambda: _reasons(fitted, model, sample, stated),
-        f"Fitting {plan.n_models} more models, to test stability": lambda: _trust(fitted, model, sample, plan),
+        f"Testing stability with {plan.n_models} more fits": lambda: _trust(fitted, model, sample, stated, plan),
     }
     found: dict[str, Any] = {"cautions": find_cautions(fitted), "directions": directions}
     for number, (name, measure) in enumerate(stages.items(), 1):

@@ -50,7 +50,7 @@ def _shift(band: pd.Series, n_first: int) -> dict[str, Any]:
     shares, smoothed = counts / counts.sum(), (counts + 0.5) / (counts + 0.5).sum()
     parts = (smoothed["after"] - smoothed["before"]) * np.log(smoothed["after"] / smoothed["before"])
     psi, by_chance = parts.sum(), chi2.ppf(0.99, max(len(counts) - 1, 1)) * (1 / counts.sum()).sum()
-    size = "small" if psi < max(0.1, by_chance) else "moderate" if psi < 0.25 else "large"
+    size = "small" if psi < 0.1 else "unclear" if psi < by_chance else "moderate" if psi < 0.25 else "large"
     return {"PSI": psi, "size": size, "band": parts.idxmax()} | shares.iloc[parts.argmax()].to_dict()
 
 
@@ -74,8 +74,7 @@ def subgroup_scores(problem: Problem, truth: Floats, outputs: Floats, pairs: pd.
     "A table for each subgroup column. `pairs` has each held-out row's `predicted` and `actual` number."
     tables = []
     for name, cells in problem.subgroups.items():
-        declared = [name for column in problem.schema.columns if column.name == name and column.kind == "category"]
-        column, rows = Schema.fit(cells.to_frame(), declared).columns[0], {}
+        column, rows = Schema.fit(cells.to_frame()).columns[0], {}
         for label, own in pairs.groupby(bands(column, cells, len(cells), 4, problem.codes(column)), observed=True):
             margin = 1.96 * (own["actual"] - own["predicted"]).std() / len(own) ** 0.5
             rows[label] = {"rows": len(own), **own.mean(), "margin": margin}

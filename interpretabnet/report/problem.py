@@ -255,6 +255,14 @@ def _learnable(y: pd.Series, test: Any, task: str, notes: list[str]) -> tuple[pd
         )
     return train, held, task
 
+
+def _subgroups(held: pd.DataFrame, roles: dict[str, list[Any]], schema: Schema) -> pd.DataFrame:
+    categories = roles["categorical_features"] + [column.name for column in schema.columns if column.kind == "category"]
+    table = held[roles["subgroup"]].astype({name: "category" for name in roles["subgroup"] if name in categories})
+    if roles["subgroup"]:
+        Schema.fit(table)  # a cell that cannot be read must stop the run before training
+    return table
+
 # %% ../../nbs/library/report/problem.ipynb #0c921602
 def _define(table: Any, given: dict[str, Any], read_options: dict[str, Any]) -> Problem:
     frame, warned = _read(table, read_options)
@@ -300,7 +308,7 @@ def _define(table: Any, given: dict[str, Any], read_options: dict[str, Any]) -> 
         "special_values": read_codes(given.get("special_values"), schema),
         "period": period,
         "groups": None if groups is None else groups.loc[y_train.index],
-        "subgroups": held[roles["subgroup"]],
+        "subgroups": _subgroups(held, roles, schema),
         "cutoff": read_cutoff(given["cutoff"]) if "cutoff" in given else None,
         "settings": given | {name: value for name, value in read_options.items() if value is not None},
         "hashes": hashes,

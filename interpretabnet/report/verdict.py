@@ -82,11 +82,11 @@ def _explanation_checks(evidence: Evidence) -> list[Check]:
             f"Importance matches the effect of scrambling a column at {pearson:.2f}, where 1 is a full match.",
         ),
     ]
-    if evidence.row_stability is not None:
+    if evidence.row_stability is not None and evidence.row_stability.notna().all():
         same, question = evidence.row_stability.iloc[0], "Does one case keep its reasons after retraining?"
         answers = (
             "Yes.",
-            "Partly: quote only the reasons marked firm.",
+            "Partly: quote only what reasons.csv marks as firm.",
             "No: another fit would give it other reasons.",
         )
         measured = f"Two retrained models give a case the same first reason {same:.0%} of the time."
@@ -102,10 +102,11 @@ def _drift_checks(evidence: Evidence) -> list[Check]:
     if evidence.drift is None or evidence.score_drift is None:
         return []
     score, moved = evidence.score_drift, evidence.drift.index[evidence.drift["size"] == "large"]
-    columns = f"The drift is large in {_quoted(moved)}." if len(moved) else "No column's drift is large."
+    columns = f"The drift is large in {_quoted(moved)}." if len(moved) else "No column's drift is clearly large."
     measured = f"The predictions' drift is {score['size']} (PSI {score['PSI']:.3f}). {columns}"
     level = int(score["size"] != "small" or len(moved) > 0)
-    return [_graded("Is the later period like the training period?", level, ("Yes.", "No."), measured)]
+    doubt = "There are too few rows to tell." if score["size"] == "unclear" and moved.empty else "No."
+    return [_graded("Is the later period like the training period?", level, ("Yes.", doubt), measured)]
 
 
 def _subgroup_checks(evidence: Evidence) -> list[Check]:
