@@ -97,7 +97,7 @@ def _move_inputs(
         start += 1 + len(table)
     return channels
 
-
+# %% ../../nbs/library/estimators/importing.ipynb #833a558d
 def _move_steps(
     ours: dict[str, Tensor], theirs: dict[str, Tensor], model: Any, channels: Tensor, groups: list[int]
 ) -> None:
