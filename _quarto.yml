@@ -60,7 +60,9 @@ website:
               - library/kernels/attention.ipynb
               - library/kernels/wlu.ipynb
               - library/kernels/embeddings.ipynb
+              - library/kernels/scaling.ipynb
               - library/kernels/backend.ipynb
+              - library/kernels/replay.ipynb
           - section: Tables
             contents:
               - library/table/values.ipynb

@@ -12,6 +12,7 @@ from interpretabnet.kernels.backend import set_backend
 from interpretabnet.nn.activations import Activation
 from interpretabnet.nn.attentive_transformer import AttentiveTransformer
 from interpretabnet.nn.encoder import Encoder
+from interpretabnet.nn.ghost_norm import InputNorm
 from interpretabnet.nn.members import Architecture
 from interpretabnet.nn.network import ColumnEmbeddings
 
@@ -88,3 +89,26 @@ def test_embeddings(width, n_bins, members):
 def test_weighted_linear_unit(scale):
     x = (scale * torch.randn(4, 2, 3, 5, 37)).requires_grad_()
     compare(Activation(Architecture(n_members=3, activation="wlu")), lambda b: [b(x)], [x])
+
+
+@pytest.mark.parametrize(("active", "training"), [(False, True), (False, False), (True, False)])
+def test_input_norm(active, training):
+    norm, x = InputNorm(3, 5, active=active).train(training), torch.randn(2, 3, 5, 37, requires_grad=True)
+    norm.running.uniform_(0.5, 2)
+    compare(norm, lambda b: [b(x)], [x])
+
+
+@pytest.mark.parametrize("ghosts", [5, 19])
+def test_gradients_do_not_depend_on_the_threads_or_on_which_are_asked_for(ghosts):
+    encoder = set_backend(Encoder(Architecture(n_members=3, attention="mlp", activation="wlu"), range(6)), "auto")
+    x, before, found = torch.randn(ghosts, 3, 6, 32, requires_grad=True), torch.get_num_threads(), []
+    try:
+        for threads in (1, 2):
+            torch.set_num_threads(threads)
+            found.append(torch.autograd.grad(encoder(x).decisions.sum(), [x, *encoder.parameters()]))
+    finally:
+        torch.set_num_threads(before)
+    torch.testing.assert_close(*found, rtol=0, atol=0)
+    for i, leaf in enumerate([x, *encoder.parameters()]):
+        assert torch.equal(torch.autograd.grad(encoder(x).decisions.sum(), leaf)[0], found[0][i])
+    compare(set_backend(encoder, "torch").eval(), lambda e: e.transformers(0, x), [x])

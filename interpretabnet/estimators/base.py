@@ -30,6 +30,7 @@ from ..formats.onnx import to_onnx
 from ..formats.packing import Pretrained
 from ..formats.saving import write_model
 from ..kernels.backend import set_backend
+from ..kernels.replay import tile_outputs
 from ..nn.importance import Attribution
 from ..nn.members import from_tiles, to_tiles, whole_tiles
 from ..nn.monotone import attribute_all
@@ -130,7 +131,9 @@ class _Predicting(Fitted):
         return [torch.cat(parts, dim=-2).numpy() for parts in zip(*self._map(X, compute, read), strict=True)]
 
     def _means(self, X: Any, read: bool = False) -> NDArray[np.float32]:
-        return self._gather(X, lambda network, cells: [average_members(network(cells)[0], self.targets_)], read)[0]
+        return self._gather(
+            X, lambda network, cells: [average_members(tile_outputs(network, cells), self.targets_)], read
+        )[0]
 
     def predict(self, X: Any) -> NDArray[Any]:
         "Each row's class or predicted value; with several targets, one column for each."

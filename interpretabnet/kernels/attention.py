@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from .arrays import Array
-from .memory import WeightGradients, empty, tiles_of
+from .memory import WeightGradients, empty, tiles_of, wanted
 from .norm import Norm, f32, norm_backward, norm_forward, track
 from .products import product, product_backward
 from .runtime import Threaded
@@ -199,7 +199,8 @@ class FusedAttention(torch.autograd.Function):
     def backward(ctx: Any, *above: Tensor) -> tuple[Tensor | None, ...]:
         kept, results = _Kept(*ctx.options, *(saved := ctx.saved_tensors)[:2]), saved[2:5]
         x, w = _Inputs(*saved[5:8]), _Weights(*saved[8:])
-        dx, dw = _Inputs(empty(*x.a.shape), empty(*x.prior.shape)), WeightGradients(ctx, saved[8:], len(x.a))
+        dx = _Inputs(empty(*x.a.shape), empty(*x.prior.shape))
+        dw = WeightGradients(saved[8:], len(x.a), ctx.norm.training or wanted(ctx, len(saved[8:])))
         room = x.prior.shape[2] + 2 * w.w0.shape[1], x.a.shape[3]
         _backward(dw.tasks, room, x, w, ctx.norm, kept, results, above, dx, _Weights(*dw.parts))
         return None, None, None, *dx, *dw.summed()

@@ -17,12 +17,15 @@ from .embeddings import FusedLookUp
 from .glu import FusedGLULayers
 from .memory import empty
 from .norm import Norm
+from .runtime import recorded
+from .scaling import FusedScaling
 from .vectors import LANES
 from .wlu import FusedWLU
 from ..nn.activations import Activation
 from ..nn.attentive_transformer import AttentiveTransformer
 from ..nn.encoder import Encoder
 from ..nn.feature_transformer import FeatureTransformers
+from ..nn.ghost_norm import InputNorm
 from ..nn.members import Module
 from ..nn.monotone import RisingEmbeddings
 from ..nn.network import ColumnEmbeddings
@@ -70,8 +73,11 @@ class _Encoder(Encoder):
 
 
 class _Attention(AttentiveTransformer):
+    def has_kernel(self) -> bool:
+        return not (self.scorer or self.mask) and self.alpha in (1.5, 2)
+
     def forward(self, a: Tensor, prior: Tensor, hidden: Tensor | None = None) -> tuple[Tensor, ...]:
-        if self.scorer or self.mask or self.alpha not in (1.5, 2) or not _fits_kernel(a):
+        if not (self.has_kernel() and _fits_kernel(a)):
             return super().forward(a, prior, hidden)
         norm, inputs = _norm(self.norm, a), map(_pad, (a, prior, hidden))
         weights = norm.affine, self.weight, *self.mlp
@@ -87,22 +93,45 @@ class _Activation(Activation):
         return _trim(_apply(FusedWLU, _pad(tiles), self.weights), tiles.shape[2]).reshape(x.shape)
 
 
+class _InputNorm(InputNorm):
+    def forward(self, x: Tensor, layer: int = 0) -> Tensor:
+        if (self.active and self.training) or not _fits_kernel(x):
+            return super().forward(x)
+        if self.training:
+            with torch.no_grad():
+                super().forward(x[:1])  # keeps the running statistics
+        affine = recorded(lambda: torch.stack(self.at_inference(), dim=2)) if self.active else self.affine
+        return _trim(_apply(FusedScaling, _pad(x), affine), x.shape[3])
+
+
 class _Embeddings(ColumnEmbeddings):
     def forward(self, cells: Tensor) -> Tensor:
         if _fits_kernel(cells):
-            return _apply(FusedLookUp, cells, self.start, self.table(), self.slope)
+            return _apply(FusedLookUp, cells, self.start, recorded(self.table), self.slope)
         return super().forward(cells)
 
 
 class _Rising(RisingEmbeddings, _Embeddings):
     pass
 
+# %% ../../nbs/library/kernels/backend.ipynb #1fe906b8
+def all_fused(network: Any) -> bool:
+    "Whether at inference `network` runs only kernels up to its activation, and that one rounds alike at any size."
+    encoder = network.encoder
+    kinds = [type(block) for block in (network.embeddings, network.norm, encoder, encoder.transformers)]
+    return (
+        kinds == [_Embeddings, _InputNorm, _Encoder, _Transformers]
+        and all(type(block) is _Attention and block.has_kernel() for block in encoder.attention)
+        and encoder.activation.name in ("relu", "wlu")
+        and not any(block.training or block._forward_hooks or block._forward_pre_hooks for block in network.modules())
+    )
+
 # %% ../../nbs/library/kernels/backend.ipynb #d67863f6
 def set_backend(module: Module, backend: str) -> Module:
     """Make the blocks in `module` use the CPU kernels ("auto") or only PyTorch ("torch"), and return `module`."""
     if backend not in ("auto", "torch"):
         raise ValueError(f'backend must be "auto" or "torch", not {backend!r}.')
-    fused: list[type[nn.Module]] = [_Transformers, _Encoder, _Attention, _Activation, _Embeddings, _Rising]
+    fused: list[type[nn.Module]] = [_Transformers, _Encoder, _Attention, _Activation, _InputNorm, _Embeddings, _Rising]
     swaps = dict((kind.__bases__[0], kind) if backend == "auto" else (kind, kind.__bases__[0]) for kind in fused)
     for block in module.modules():
         block.__class__ = swaps.get(type(block), type(block))

@@ -32,33 +32,33 @@ class _LookUp(NamedTuple):
 def _forward(tile: int, scratch: Array, a: _LookUp) -> None:
     m, g = divmod(tile, len(a.out))
     cells, table, slope, out = a.cells[g, m % a.cells.shape[1]], a.table[m], a.slope[m], a.out[g, m]
-    columns, width = slope.shape
+    (columns, width), rows = slope.shape, len(cells)
     for j in range(columns):
-        for r in range(len(cells)):
+        start, slopes, channels = a.start[m, j], slope[j], out[j * width :]
+        for r in range(rows):
             value, position = cells[r, 0, j], cells[r, 1, j]
             whole = np.uint32(position)
-            slot, part = np.uint64(a.start[m, j] + whole), position - np.float32(whole)
+            low, high, part = table[start + whole], table[start + whole + 1], position - np.float32(whole)
             for e in range(width):
-                low, high = table[slot, e], table[slot + np.uint64(1), e]
-                out[j * width + e, r] = value * slope[j, e] + low + part * (high - low)
+                channels[e, r] = value * slopes[e] + low[e] + part * (high[e] - low[e])
 
 
 @Threaded
 def _backward(task: int, scratch: Array, a: _LookUp) -> None:
     m, j = divmod(task, a.start.shape[1])
-    table, slope, width = a.table[m], a.slope[m, j], a.slope.shape[2]
+    table, slopes, width = a.table[m][a.start[m, j] :], a.slope[m, j], a.slope.shape[2]
     for g in range(len(a.out)):
-        cells, above = a.cells[g, m % a.cells.shape[1]], a.out[g, m]
+        cells, above = a.cells[g, m % a.cells.shape[1]], a.out[g, m][j * width :]
         for r in range(len(cells)):
             value, position = cells[r, 0, j], cells[r, 1, j]
             whole = np.uint32(position)
-            slot, part = np.uint64(a.start[m, j] + whole), position - np.float32(whole)
+            low, high, part = table[whole], table[whole + 1], position - np.float32(whole)
             for e in range(width):
-                grad = above[j * width + e, r]
-                slope[e] += grad * value
-                table[slot, e] += grad - part * grad
+                grad = above[e, r]
+                slopes[e] += grad * value
+                low[e] += grad - part * grad
                 if part > 0:  # otherwise the next slot may be another column's
-                    table[slot + np.uint64(1), e] += part * grad
+                    high[e] += part * grad
 
 # %% ../../nbs/library/kernels/embeddings.ipynb #bc0f4da6
 class FusedLookUp(torch.autograd.Function):

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from .arrays import Array
-from .memory import WeightGradients, empty, tiles_of
+from .memory import WeightGradients, empty, tiles_of, wanted
 from .norm import Norm, f32, norm_backward, norm_forward, track
 from .products import product, product_backward
 from .runtime import Threaded
@@ -165,6 +165,7 @@ class FusedGLULayers(torch.autograd.Function):
     def backward(ctx: Any, *above: Tensor) -> tuple[Tensor | None, ...]:
         a, w, kept = _Inputs(*(saved := ctx.saved_tensors)[:4]), _Weights(*saved[4:8]), saved[8:]
         da = _Inputs(empty(*a.x.shape), None if a.mask is None else empty(*a.mask.shape))
-        dw, room = WeightGradients(ctx, w, len(a.x)), (2 * w.first.shape[1] + a.x.shape[2], a.x.shape[3])
+        dw = WeightGradients(w, len(a.x), ctx.norm.training or wanted(ctx, len(w)))
+        room = 2 * w.first.shape[1] + a.x.shape[2], a.x.shape[3]
         _backward(dw.tasks, room, a, w, ctx.norm, kept, (*above, None), da, dw.parts)
         return None, None, *da, *dw.summed()

@@ -45,24 +45,22 @@ def empty(*shape: int) -> Tensor:
     return torch.from_numpy(lent)
 
 # %% ../../nbs/library/kernels/memory.ipynb #0e099424
-def _wanted(node: Any) -> bool:
+def wanted(ctx: Any, count: int) -> bool:
+    "Whether this backward pass needs the gradient of any of the last `count` inputs of the autograd node `ctx`."
     try:
-        return node is not None and torch._C._will_engine_execute_node(node)
-    except RuntimeError:  # raised for a leaf that `autograd.grad` was asked about
+        return any(node and torch._C._will_engine_execute_node(node) for node, _ in ctx.next_functions[-count:])
+    except RuntimeError:  # raised, slowly, for a leaf that `autograd.grad` was asked about
         return True
 
 
 class WeightGradients:
-    "The gradients of `weights`, which are the last inputs of the autograd node `ctx`."
+    "Room for each task's gradients of `weights`, if they are `needed`."
 
-    def __init__(self, ctx: Any, weights: Sequence[Tensor], ghosts: int) -> None:
+    def __init__(self, weights: Sequence[Tensor], ghosts: int, needed: bool = True) -> None:
         self.members, threads = len(weights[0]), torch.get_num_threads()
-        self.parts: list[Any] = [None] * len(weights)
-        self.tasks = self.members * ghosts
-        if any(_wanted(node) for node, _ in ctx.next_functions[-len(weights) :]):
-            even = self.members % threads == 0 or self.members >= 4 * threads
-            self.tasks = self.members * (16 if ghosts > 16 else 1 if even else ghosts)
-            self.parts = [empty(self.tasks, *weight.shape[1:]) for weight in weights]
+        even = self.members % threads == 0 or self.members >= 4 * threads
+        self.tasks = self.members * (ghosts if not needed else 16 if ghosts > 16 else 1 if even else ghosts)
+        self.parts: list[Any] = [empty(self.tasks, *weight.shape[1:]) if needed else None for weight in weights]
 
     def summed(self) -> list[Any]:
         if self.parts[0] is None or self.tasks == self.members:

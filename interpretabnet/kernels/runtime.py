@@ -13,6 +13,7 @@ import struct
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from pathlib import Path
@@ -25,6 +26,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import event
 from numba.extending import intrinsic, register_jitable
+from torch import Tensor
 
 from .arrays import Array, ArrayType
 from .memory import empty
@@ -128,6 +130,17 @@ def _spreader() -> Any:
     torch.set_num_threads(threads)  # Numba's start-up resets the OpenMP pool that both use
     return spread
 
+# %% ../../nbs/library/kernels/runtime.ipynb #91d8f8d1
+RECORD: ContextVar[list[Callable[[], object]] | None] = ContextVar("record", default=None)
+
+
+def recorded(compute: Callable[[], Tensor]) -> Tensor:
+    "`compute()`, for a step that PyTorch takes between launches."
+    result = compute()
+    if (record := RECORD.get()) is not None:
+        record.append(lambda: result.copy_(compute()))
+    return result
+
 # %% ../../nbs/library/kernels/runtime.ipynb #a281f66b
 class _Scratch(NamedTuple):
     of_thread: Annotated[Array, "threads _ scratch_vectors"]
@@ -175,12 +188,16 @@ class Threaded:
             if (value := values[i]) is not None:
                 if value.dtype is not field.dtype or not value.is_cpu:
                     raise TypeError(f"The CPU kernels take {field.dtype} here, not {value.dtype} on {value.device}.")
-                values[i] = value.contiguous()
+                if not value.is_contiguous():
+                    values[i] = recorded(value.contiguous)
         sizes = iter(self.sizes(*[None if values[i] is None else values[i].shape for i in self.places]))
         words: list[Any] = []
         for value, field in zip(values, self.fields, strict=True):
             words += (0 if value is None else value.data_ptr(), next(sizes)) if field.axes else (value,)
         table: Any = self.pack(*words)
+        if (record := RECORD.get()) is not None:
+            alive = [value.detach() for value in values if isinstance(value, Tensor)]
+            record.append(lambda: alive and self._serial(table, tasks, 1, 0))
         if threads == 1:
             return self._serial(table, tasks, 1, 0)
         with _Process.lock:

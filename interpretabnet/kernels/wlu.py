@@ -75,6 +75,6 @@ class FusedWLU(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, above: Tensor) -> tuple[Tensor | None, ...]:
         x, weights = ctx.saved_tensors
-        dx, dw = empty(*x.shape), WeightGradients(ctx, [weights], len(x))
+        dx, dw = empty(*x.shape), WeightGradients([weights], len(x))
         _run(dw.tasks, (0, 0), _Unit(x, weights, dx, above, *dw.parts))
         return dx, *dw.summed()
