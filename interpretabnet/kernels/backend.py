@@ -100,14 +100,14 @@ class _InputNorm(InputNorm):
         if self.training:
             with torch.no_grad():
                 super().forward(x[:1])  # keeps the running statistics
-        affine = recorded(lambda: torch.stack(self.at_inference(), dim=2)) if self.active else self.affine
+        affine = recorded(lambda: torch.stack(self.at_inference(), dim=2), self) if self.active else self.affine
         return _trim(_apply(FusedScaling, _pad(x), affine), x.shape[3])
 
 
 class _Embeddings(ColumnEmbeddings):
     def forward(self, cells: Tensor) -> Tensor:
         if _fits_kernel(cells):
-            return _apply(FusedLookUp, cells, self.start, recorded(self.table), self.slope)
+            return _apply(FusedLookUp, cells, self.start, recorded(self.table, self), self.slope)
         return super().forward(cells)
 
 

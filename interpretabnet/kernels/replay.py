@@ -14,34 +14,46 @@ import torch
 from torch import Tensor
 
 from .backend import all_fused
-from .runtime import RECORD
+from .runtime import RECORD, recorded
 from .vectors import LANES
+from ..nn.members import TILE_ROWS
 from ..nn.network import Network
 
 # %% ../../nbs/library/kernels/replay.ipynb #3a395c87
 class _Record:
-    "The launches that take `cells`, one vector of rows, to the steps' `decisions` before their activation."
+    "The launches that take `cells`, one vector of rows, to the steps' `decisions`."
 
     def __init__(self, network: Any, cells: Tensor) -> None:
-        self.blocks, self.cells, self.decisions = list(network.modules())[1:], cells.clone(), []
+        self.blocks, cells, each = list(network.modules())[1:], cells.clone(), []
         self.launches: list[Callable[[], object]] = []
         self.made_for, encoder, token = self.state(network), network.encoder, RECORD.set(self.launches)
         try:
-            features = network.norm(network.embeddings(self.cells))
+            features = network.norm(network.embeddings(cells))
             a = encoder.transformers(0, features)[1]
             prior = a.new_ones(*a.shape[:2], encoder.n_features, LANES)
             for step, attention in enumerate(encoder.attention, start=1):
                 mask, prior, _ = attention(a, prior)
                 d, a = encoder.transform(step, features, mask)
-                self.decisions.append(d)
+                each.append(d)
+            stacked, activation = recorded(lambda: torch.stack(each)), encoder.activation
+            decisions = recorded(stacked.relu) if activation.name == "relu" else activation(stacked)
         finally:
             RECORD.reset(token)
+        self.tile = d.new_zeros(*decisions.shape[:4], TILE_ROWS)
+        self.cells, self.decisions = cells.numpy(), decisions.numpy()  # NumPy copies a few numbers sooner
 
     def state(self, network: Network) -> list[Any]:
         state: list[Any] = [*network._modules.values()]
         for block in self.blocks:
             own = vars(block)
-            state += type(block), own["training"], own.get("gamma"), own.get("alpha"), *own["_modules"].values()
+            state += (
+                type(block),
+                own["training"],
+                own.get("gamma"),
+                own.get("alpha"),
+                own.get("name"),
+                *own["_modules"].values(),
+            )
             state += len(own["_forward_hooks"]), len(own["_forward_pre_hooks"])
             state += [t.data_ptr() for t in (*own["_parameters"].values(), *own["_buffers"].values()) if t is not None]
         return state
@@ -51,19 +63,20 @@ _RECORDS: WeakKeyDictionary[Network, _Record] = WeakKeyDictionary()
 
 
 def tile_outputs(network: Network, cells: Tensor) -> Tensor:
-    "`network(cells)[0]` at inference, which is quick if `cells` is one tile with only zeros after its first rows."
-    if not (len(cells) == 1 and cells.is_cpu and not cells.numpy()[:, :, LANES - 1 :].any()):
+    "`network(cells)[0]` under `no_grad`, which is quick if `cells` is one tile with only zeros after its first rows."
+    if cells.shape[:3] != (1, 1, TILE_ROWS) or not cells.is_cpu or cells.numpy()[:, :, LANES - 1 :].any():
         return network(cells)[0]
     record = _RECORDS.pop(network, None)  # while one thread uses it, another makes its own
     if record and record.made_for == record.state(network):
-        record.cells.copy_(cells[:, :, :LANES])
+        record.cells[:] = cells.numpy()[:, :, :LANES]
         for launch in record.launches:
             launch()
     elif type(network) is Network and all_fused(network) and cells.dtype == torch.float32:
         record = _Record(network, cells[:, :, :LANES])
     else:
         return network(cells)[0]
-    decisions = network.encoder.activation(torch.stack(record.decisions))
+    record.tile.numpy()[..., :LANES] = record.decisions
+    outputs = (network.final @ record.tile.sum(0)).numpy()
+    outputs[..., LANES:] = outputs[..., LANES - 1 : LANES]  # that row is all zeros, as are those after it
     _RECORDS[network] = record
-    rows = torch.arange(cells.shape[2]).clamp(max=LANES - 1)
-    return network.final @ decisions.index_select(4, rows).sum(0)
+    return torch.from_numpy(outputs)

@@ -134,11 +134,21 @@ def _spreader() -> Any:
 RECORD: ContextVar[list[Callable[[], object]] | None] = ContextVar("record", default=None)
 
 
-def recorded(compute: Callable[[], Tensor]) -> Tensor:
-    "`compute()`, for a step that PyTorch takes between launches."
+def recorded(compute: Callable[[], Tensor], block: torch.nn.Module | None = None) -> Tensor:
+    "`compute()`, for a step that PyTorch takes between launches. If it reads only `block`, it is redone when that changes."
     result = compute()
-    if (record := RECORD.get()) is not None:
-        record.append(lambda: result.copy_(compute()))
+    if (record := RECORD.get()) is None:
+        return result
+    sources = [tensor.numpy() for tensor in block.state_dict().values()] if block else []
+    seen = [source.tobytes() for source in sources]
+
+    def again() -> None:
+        now = [source.tobytes() for source in sources]
+        if not block or now != seen:
+            result.copy_(compute())
+            seen[:] = now
+
+    record.append(again)
     return result
 
 # %% ../../nbs/library/kernels/runtime.ipynb #a281f66b
