@@ -39,6 +39,9 @@ _SCALARS: Any = {bool: (types.int64, "q"), int: (types.int64, "q"), float: (type
 class _Field:
     "What the annotation of one field of a named tuple says."
 
+    kind: Any
+    code: str
+
     def __init__(self, hint: Any) -> None:
         axes, *dtype = getattr(hint, "__metadata__", [""])
         self.axes, self.dtype = axes.split(), dtype[0] if dtype else torch.float32
@@ -135,7 +138,7 @@ RECORD: ContextVar[list[Callable[[], object]] | None] = ContextVar("record", def
 
 
 def recorded(compute: Callable[[], Tensor], block: torch.nn.Module | None = None) -> Tensor:
-    "`compute()`, for a step that PyTorch takes between launches. If it reads only `block`, it is redone when that changes."
+    "`compute()`, for a step that PyTorch takes between launches. Name a `block` if it reads nothing else."
     result = compute()
     if (record := RECORD.get()) is None:
         return result
@@ -157,6 +160,7 @@ class _Scratch(NamedTuple):
 
 
 def _entry(table: Any, tasks: int, threads: int, thread: int) -> None:
+    "One thread's part of the tasks. Each kernel compiles a copy, in which `run` is its own function."
     groups = table[0]
     for task in range(tasks * thread // threads, tasks * (thread + 1) // threads):
         run(task, groups[0].of_thread[thread], *groups[1:])  # type: ignore[name-defined]  # noqa: F821
@@ -206,8 +210,8 @@ class Threaded:
             words += (0 if value is None else value.data_ptr(), next(sizes)) if field.axes else (value,)
         table: Any = self.pack(*words)
         if (record := RECORD.get()) is not None:
-            alive = [value.detach() for value in values if isinstance(value, Tensor)]
-            record.append(lambda: alive and self._serial(table, tasks, 1, 0))
+            record.append(launch := partial(self._serial, table, tasks, 1, 0))
+            vars(launch)["memory"] = [value.detach() for value in values if isinstance(value, Tensor)]  # keeps it alive
         if threads == 1:
             return self._serial(table, tasks, 1, 0)
         with _Process.lock:
