@@ -62,21 +62,24 @@ class _Kept(NamedTuple):
 def _sparse_map(z: Array, squared: bool) -> None:
     "Replace the scores `z` [features] of a vector of rows, already scaled by α - 1, with their sparse map."
     highest, tau, first, second = z[0], -1.0, 0.0, 0.0
+    square, count = (1.0, 0.0) if squared else (0.0, 1.0)  # so that the inner loop has no branch
     for j in range(len(z)):
         highest = max(highest, z[j])
+    for j in range(len(z)):
+        z[j] -= highest
     for _ in range(50):
         first, second = 0.0, 0.0
         for j in range(len(z)):
-            u = max(z[j] - highest - tau, 0)
+            u = max(z[j] - tau, 0)
             first += u
-            second += u * u if squared else u > 0
+            second += where(u, u * u * square + count, 0)
         step = (second - sqrt(second)) / first if squared else (first - 1) / second
         tau += where(step > 2e-7, step, 0)
         if not total(step > 2e-7):
             break
     scale = 1 / (second if squared else first)
     for j in range(len(z)):
-        u = max(z[j] - highest - tau, 0)
+        u = max(z[j] - tau, 0)
         z[j] = (u * u if squared else u) * scale
 
 # %% ../../nbs/library/kernels/attention.ipynb #3c3bfb2d
@@ -165,7 +168,8 @@ def _backward(
     for g in range(start, stop):
         z, inner, grad, add = kept.z[g, m], kept.inner[g, m], scratch[:features], g > start
         _select_backward(g, m, x, norm, kept, results.mask[g, m], above, dx.prior[g, m], grad)
-        norm_backward(norm, norm.stats[g, m, 0], z, grad, dw.affine[task, 0], add)
+        for j in range(features):
+            norm_backward(norm, norm.stats[g, m, 0], j, z, grad, dw.affine[task, 0], add)
         if len(inner):
             middle = scratch[features : features + width]
             _relu_backward(z, grad, dw.b2[task], add)

@@ -88,7 +88,17 @@ def _forward(tile: int, scratch: Array, a: _Inputs, w: _Weights, norm: Norm, res
 
 # %% ../../nbs/library/kernels/glu.ipynb #d478c1c3
 @kernel
-def _gate_backward(z: Array, stats: Array, scale: f32, out: Array, grad: Array, grad_z: Array) -> None:
+def _gate_backward(
+    norm: Norm,
+    z: Array,
+    stats: Array,
+    scale: f32,
+    out: Array,
+    grad: Array,
+    grad_z: Array,
+    grad_affine: Array,
+    add: bool,
+) -> None:
     "Fill `grad_z`, and turn the layer's `out` into its input."
     for c in range(len(out)):
         k = c + len(out)
@@ -98,6 +108,8 @@ def _gate_backward(z: Array, stats: Array, scale: f32, out: Array, grad: Array, 
             passed = scale * grad[c, r]
             grad[c, r], grad_z[c, r], grad_z[k, r] = passed, passed * gate, passed * gate * value * (1 - gate)
             out[c, r] = out[c, r] * 2**0.5 - value * gate
+        for channel in range(c, len(z), len(out)):  # `c` and `k`, while they are in the fastest cache
+            norm_backward(norm, stats, channel, z, grad_z, grad_affine, add)
 
 
 @kernel
@@ -135,8 +147,9 @@ def _backward(
                 out[c, r], grad[c, r] = result[r], source[r]
         for layer in range(w.affine.shape[1] - 1, -1, -1):
             z, stats = kept.products[g, m, layer], norm.stats[g, m, layer]
-            _gate_backward(z, stats, f32(0.5**0.5 if layer else 1.0), out, grad, grad_z)
-            norm_backward(norm, stats, z, grad_z, dw.affine[task, layer], g > start)
+            _gate_backward(
+                norm, z, stats, f32(0.5**0.5 if layer else 1.0), out, grad, grad_z, dw.affine[task, layer], g > start
+            )
             x, below = (out, grad) if layer else (_masked(a, g, m, scratch[4 * width :]), da.x[g, m])
             product_backward(_weight(w, m, layer), x, grad_z, below, layer > 0, _weight(dw, task, layer), g > start)
         if len(a.mask):

@@ -54,24 +54,22 @@ def norm_forward(norm: Norm, g: int, m: int, layer: int, z: Array) -> Array:
 
 
 @kernel
-def norm_backward(norm: Norm, stats: Array, z: Array, grad: Array, grad_affine: Array, add: bool) -> None:
-    "Turn `grad`, in place, from the gradient at the norm's output into the gradient at `z`."
-    last, fraction = z.shape[1] - 1, f32(norm.training / norm.rows)
-    real = lanes_below(norm.rows - last * LANES)
-    for c in range(len(z)):
-        mean, inverse, slope = stats[0, c], f32(1) / np.sqrt(stats[1, c] + f32(EPS)), stats[2, c]
-        sums, products = 0.0, 0.0
-        for r in range(last + 1):
-            sums += grad[c, r]
-            products += grad[c, r] * (z[c, r] - mean)
-        grad_scale, grad_shift = total(products) * inverse, total(sums)
-        if len(grad_affine):
-            grad_affine[0, c] = grad_affine[0, c] + grad_scale if add else grad_scale
-            grad_affine[1, c] = grad_affine[1, c] + grad_shift if add else grad_shift
-        along, level = grad_scale * inverse * fraction, grad_shift * fraction
-        for r in range(last + 1):
-            grad[c, r] = slope * ((mean - z[c, r]) * along + (grad[c, r] - level))
-        grad[c, last] = where(real, grad[c, last], 0)
+def norm_backward(norm: Norm, stats: Array, c: int, z: Array, grad: Array, grad_affine: Array, add: bool) -> None:
+    "Turn channel `c` of `grad`, in place, from the gradient at the norm's output into the gradient at `z`."
+    last, fraction = z.shape[1] - 1, f32(norm.training) / f32(norm.rows)
+    mean, inverse, slope = stats[0, c], f32(1) / np.sqrt(stats[1, c] + f32(EPS)), stats[2, c]
+    sums, products = 0.0, 0.0
+    for r in range(last + 1):
+        sums += grad[c, r]
+        products += grad[c, r] * (z[c, r] - mean)
+    grad_scale, grad_shift = total(products) * inverse, total(sums)
+    if len(grad_affine):
+        grad_affine[0, c] = grad_affine[0, c] + grad_scale if add else grad_scale
+        grad_affine[1, c] = grad_affine[1, c] + grad_shift if add else grad_shift
+    along, level = grad_scale * inverse * fraction, grad_shift * fraction
+    for r in range(last + 1):
+        grad[c, r] = slope * ((mean - z[c, r]) * along + (grad[c, r] - level))
+    grad[c, last] = where(lanes_below(norm.rows - last * LANES), grad[c, last], 0)
 
 
 @Threaded

@@ -57,7 +57,7 @@ class _Block:
         return [[builder.load(place) for place in line] for line in sums]
 
 # %% ../../nbs/library/kernels/products.ipynb #7ad77961
-_HEIGHT, _WIDTH, _DEPTH = 6, LANES // 4, 96
+_HEIGHT, _WIDTH, _DEPTH = 6, LANES // 4, 2048 // LANES
 
 
 @intrinsic

@@ -78,7 +78,7 @@ def _define(function: Any, emit: Callable[..., Any]) -> None:
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _function in (getattr(operator, _name), getattr(operator, f"i{_name}")):
         _define(_function, lambda code, a, b, name=_instruction: getattr(code, name)(a, b, flags=["contract"]))
-_define(operator.gt, lambda code, a, b: code.uitofp(code.fcmp_ordered(">", a, b), FLOATS))
+_define(operator.gt, lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), FLOATS([1.0] * LANES), FLOATS(None)))
 _define(max, lambda code, a, b: code.select(code.fcmp_ordered(">", b, a), b, a))
 _define(min, lambda code, a, b: code.select(code.fcmp_ordered("<", b, a), b, a))
 
