@@ -82,12 +82,14 @@ def python(folder, *arguments, **variables):
     command = [sys.executable, "-c", *arguments]
     done = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
+    return done.stderr
 
 
 def test_the_cache_follows_helpers_and_constants_and_never_fails_a_run(tmp_path):
     (tmp_path / "settings").mkdir()
     (tmp_path / "toy.py").write_text(KERNEL)
-    python(tmp_path, UPGRADES, HELPER, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    said = python(tmp_path, UPGRADES, HELPER, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    assert said.count("is compiling") == 1
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="The settings name x86 CPUs.")

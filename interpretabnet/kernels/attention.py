@@ -150,7 +150,7 @@ def _select_backward(
             grad_prior[j, r] = grad_next[j, r] * (kept.gamma - mask[j, r]) + at_score * normed
             grad[j, r] = at_score * prior[j, r]
 
-
+# %% ../../nbs/library/kernels/attention.ipynb #3232de35
 @Threaded
 def _backward(
     task: int,

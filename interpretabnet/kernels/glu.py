@@ -125,7 +125,7 @@ def _unmask(a: _Inputs, g: int, m: int, grad_x: Array, grad_mask: Array) -> None
             grad_mask[j, r] += grad * x[c, r]
             grad_x[c, r] = grad * mask[j, r]
 
-
+# %% ../../nbs/library/kernels/glu.ipynb #4bffbf7b
 @Threaded
 def _backward(
     task: int,

@@ -165,7 +165,7 @@ def _add_to(builder: Any, places: list[Any], values: list[Any], add: Any) -> Non
     for place, old, value in zip(places, before, values, strict=True):
         builder.store(builder.fadd(old, value), place, align=4)
 
-
+# %% ../../nbs/library/kernels/products.ipynb #36f9d13f
 @register_jitable(**OPTIONS)
 def product_backward(
     weight: Array, x: Array, grad: Array, grad_x: Array, add_x: bool, grad_weight: Array, add: bool
