@@ -40,7 +40,9 @@ def responses(network: Network, cells: Tensor, n_classes: Sequence[int]) -> tupl
         outputs, steps = network.decide(leaf := features.detach().requires_grad_())
         toward = outputs.detach()
         if n_classes:
-            toward = torch.cat([z.softmax(2) - 1 / z.shape[2] for z in toward.split(list(n_classes), 2)], dim=2)
+            # Softmax by hand, because PyTorch's rounds a row differently depending on which thread gets it.
+            scores = [z - z.amax(2, keepdim=True) for z in toward.split(list(n_classes), 2)]
+            toward = torch.cat([shares(z.exp(), z) - 1 / z.shape[2] for z in scores], dim=2)
         elif outputs.shape[2] == 1:
             toward = torch.ones_like(toward)
         (slopes,) = torch.autograd.grad(outputs, leaf, toward.mean(1, keepdim=True).expand_as(outputs))
