@@ -122,7 +122,7 @@ def test_a_cutoff_compares_with_rows_just_below_it(credit, tmp_path):
     cutoff = float(np.quantile(risk, 0.9))
     declined = X[risk >= cutoff]
     found = model.contributions(declined, cutoff=cutoff)
-    assert model.contributions(X[:1]).attrs["baseline"] < found.attrs["baseline"] < cutoff
+    assert np.median(risk) < found.attrs["baseline"] < cutoff
     np.testing.assert_allclose(total(found), risk[risk >= cutoff], atol=1e-6)
     adverse = leading_reasons(found, top=4, sign=1)
     assert (adverse["contribution"] > 0).all() and set(adverse.index) == set(declined.index)

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from scipy import stats
+from sklearn.tree import DecisionTreeRegressor
 
 from interpretabnet.estimators.inputs import chunks
 from interpretabnet.explain.reasons import show_value
@@ -23,7 +23,7 @@ from interpretabnet.explain.shapley import Game, count_evaluations, shapley_valu
 from interpretabnet.nn.members import from_tiles, to_tiles
 from interpretabnet.table.encoding import Encoding, Floats, is_special
 from interpretabnet.table.readout import Targets, average_members, predictions, probabilities
-from interpretabnet.table.schema import Column, Schema
+from interpretabnet.table.schema import Column
 from interpretabnet.table.targets import ClassTargets
 from interpretabnet.table.values import python_value
 from interpretabnet.train.devices import usual_modes
@@ -67,72 +67,36 @@ def _spelled(column: Column, number: float) -> Any:
         return show_value((pd.Timestamp if column.kind == "date" else pd.Timedelta)(round(number), unit="s"))
     return bool(number) if column.kind == "boolean" else float(number)
 
-
-def _typical_row(schema: Schema, encoding: Encoding) -> Floats:
-    return np.where([column.empty for column in schema.columns], np.nan, encoding.center)[None]
-
 # %% ../../nbs/library/estimators/contributions.ipynb #bb065aaa
-_N_BANDS, _FEWEST_IN_BAND, _SAMPLE_ROWS = 40, 5, 4000
+_GROUP_ROWS, _SAMPLE_ROWS = 7, 4000
 
 
-def _typical_of(rows: Floats, encoding: Encoding) -> Floats:
-    "Each column's commonest level, code or blank; or its median, if quantities are commoner than any of those."
-    quantity = ~np.isnan(rows)
-    quantity[:, list(encoding.positions)] = False
+def _typical_of(groups: Floats, encoding: Encoding) -> Floats:
+    "For [groups, rows, columns], the commonest level, code or blank; or the median, if quantities are commoner."
+    quantity = ~np.isnan(groups)
+    quantity[..., list(encoding.positions)] = False
     for j, codes in encoding.special.items():
-        quantity[:, j] &= ~is_special(rows[:, j], codes).any(axis=1)
-    commonest = stats.mode(np.where(quantity, np.inf, np.nan_to_num(rows, nan=-np.inf))).mode
-    middle = np.take_along_axis(np.sort(np.where(quantity, rows, np.inf), axis=0), quantity.sum(axis=0)[None] // 2, 0)
-    return np.select([commonest == np.inf, commonest == -np.inf], [middle[0], np.nan], commonest)
+        quantity[..., j] &= ~is_special(groups[..., j].ravel(), codes).any(axis=1).reshape(len(groups), -1)
+    kind = np.where(quantity, np.inf, np.nan_to_num(groups, nan=-np.inf))
+    commonest = np.take_along_axis(kind, (kind[:, None] == kind[:, :, None]).sum(axis=1).argmax(1, keepdims=True), 1)
+    median = np.take_along_axis(np.sort(np.where(quantity, groups, np.inf), 1), quantity.sum(1, keepdims=True) // 2, 1)
+    return np.select([commonest == np.inf, commonest == -np.inf], [median, np.nan], commonest)[:, 0]
 
 
 def find_landmarks(model: Any, X: Any, n_rows: int) -> Floats:
-    "The typical rows [landmarks, columns] of bands of a fitted model's predictions for its `n_rows` training rows."
-    rng, fraction = np.random.RandomState(0), np.clip(2**21 / model.n_features_in_, 50, _SAMPLE_ROWS) / n_rows
+    "The typical rows [landmarks, columns] of small groups of a fitted model's `n_rows` training rows."
+    rng, fraction = np.random.RandomState(0), np.clip(2**19 / model.n_features_in_, 200, _SAMPLE_ROWS) / n_rows
     rows = np.concatenate([chunk[rng.rand(len(chunk)) < fraction] for chunk in chunks(model.schema_, X)])
-    scores = model._means(rows, read=True).T
-    if isinstance(model.targets_, ClassTargets) and len(scores) == 2:  # one probability settles the other
-        scores = scores[1:]
-    n_bands = max(min(_N_BANDS // len(scores), len(rows) // (2 * _FEWEST_IN_BAND)), 2)
-    landmarks = [_typical_row(model.schema_, model.encoding_)[0]]
-    for score in scores:
-        place = (stats.rankdata(score) / len(score) + (score - score.min()) / (np.ptp(score) or 1)) / 2
-        band = np.minimum(place * n_bands, n_bands - 1).astype(int)
-        full = np.flatnonzero(np.bincount(band) >= _FEWEST_IN_BAND)
-        landmarks += [_typical_of(rows[band == b], model.encoding_) for b in full]
-    return np.array(landmarks)
+    rows = rng.permutation(rows)
+    cells = model.encoding_.cells(rows).sum(axis=1)  # a value and a position rise together
+    tree = DecisionTreeRegressor(min_samples_leaf=_GROUP_ROWS, random_state=0)
+    leaf = tree.fit(cells, model._means(rows, read=True)).apply(cells)
+    groups = np.array([rows[leaf == each][:_GROUP_ROWS] for each in np.unique(leaf)])
+    return _typical_of(groups, model.encoding_)
 
-# %% ../../nbs/library/estimators/contributions.ipynb #687f1cfd
-_N_NEAREST, _N_MIXTURES = 4, 120
-
-
-def _just_below(model: Any, output: Callable[[Floats], Any], cutoff: float) -> Floats:
-    "A few typical rows whose predictions are just below `cutoff`."
-
-    def nearest(rows: Floats) -> tuple[Floats, Floats]:
-        scores, first = np.unique(output(model._means(rows, read=True)), return_index=True)
-        if not scores[0] < cutoff:
-            raise ValueError(
-                f"The model has no typical row below a cutoff of {cutoff}; the lowest is at {scores[0]:.4g}. "
-                "Raise cutoff, or pass background."
-            )
-        return rows[first[scores < cutoff][-_N_NEAREST:]], rows[first[scores >= cutoff][:_N_NEAREST]]
-
-    near, groups = np.concatenate(nearest(model.landmarks_)), model.network_.groups.numpy()
-    sources = np.random.RandomState(0).randint(len(near), size=(_N_MIXTURES, len(groups)))[:, groups]
-    return nearest(np.concatenate([near, np.take_along_axis(near, sources, 0)]))[0]
-
-# %% ../../nbs/library/estimators/contributions.ipynb #08d9747c
-def _references(model: Any, output: Callable[[Floats], Any], background: Any, cutoff: Any) -> tuple[Floats, Any]:
-    "The rows to compare with, and a description of them."
-    if background is not None and cutoff is not None:
-        raise ValueError("Pass either background or cutoff: each says which rows to compare with.")
-    if background is not None:
-        rows = model.schema_.read(background)
-        return rows, f"the mean over {len(rows):,} background rows"
-    if cutoff is None:
-        rows = _typical_row(model.schema_, model.encoding_)
-        return rows, {str(each.name): _spelled(each, x) for each, x in zip(model.schema_.columns, rows[0], strict=True)}
+# %% ../../nbs/library/estimators/contributions.ipynb #b587145b
+def _just_below(model: Any, game: Game, cutoff: Any) -> tuple[Floats, float]:
+    "The cells [references, members, 2, columns] of landmarks just below `cutoff`, and their mean prediction."
     highest = 1 if isinstance(model.targets_, ClassTargets) else np.inf
     if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not float(cutoff) < highest:
         raise ValueError(f"cutoff must be a {'probability below 1' if highest == 1 else 'number'}, not {cutoff!r}.")
@@ -141,8 +105,34 @@ def _references(model: Any, output: Callable[[Floats], Any], background: Any, cu
             "cutoff needs landmarks_, which an imported model or one saved by an earlier release lacks. "
             "Fit it again, or pass as background some rows just below the cut-off."
         )
-    rows = _just_below(model, output, float(cutoff))
-    return rows, f"the mean over {len(rows)} typical rows just below the cut-off of {cutoff}"
+    cells = model.encoding_.cells(model.landmarks_)
+    scores = game.predict_rows(cells)
+    n_each, n_below = max(-(-64 // game.n_members), 4), (scores < float(cutoff)).sum(axis=1, keepdims=True)
+    # The members take turns, so that together they cover the band evenly.
+    depth = np.arange(n_each * game.n_members).reshape(n_each, -1).T / (n_each * game.n_members)
+    ranks = n_below - 1 - (depth * np.minimum(n_below / 4, 30)).astype(int)
+    chosen = np.take_along_axis(scores.argsort(kind="stable"), ranks.clip(0), 1)
+    baseline = float(np.take_along_axis(scores, chosen, 1).mean())
+    if not baseline < float(cutoff):
+        raise ValueError(
+            f"The model has no typical row below a cutoff of {cutoff}; the lowest are at {baseline:.4g}. "
+            "Raise cutoff, or pass background."
+        )
+    return cells[chosen.T], baseline
+
+# %% ../../nbs/library/estimators/contributions.ipynb #6ced883a
+def _references(model: Any, game: Game, background: Any, cutoff: Any) -> tuple[Floats, float, Any]:
+    "The cells to compare with, their mean prediction, and a description of them."
+    if cutoff is not None:
+        if background is not None:
+            raise ValueError("Pass either background or cutoff: each says which rows to compare with.")
+        return *_just_below(model, game, cutoff), f"the mean over typical rows just below the cut-off of {cutoff}"
+    columns = model.schema_.columns
+    typical = np.where([column.empty for column in columns], np.nan, model.encoding_.center)
+    spelled = {str(column.name): _spelled(column, x) for column, x in zip(columns, typical, strict=True)}
+    cells = model.encoding_.cells(typical[None] if background is None else model.schema_.read(background))
+    baseline = float(game.predict_rows(cells).mean())
+    return cells, baseline, spelled if background is None else f"the mean over {len(cells):,} background rows"
 
 # %% ../../nbs/library/estimators/contributions.ipynb #9a419a06
 _LARGE_CALL = 5e10  # predictions times weights: roughly fifteen seconds on one core
@@ -179,16 +169,16 @@ def contributions_of(
 ) -> tuple[Floats, dict[Any, Any]]:
     "A fitted estimator's contributions [rows, columns], and their `attrs`."
     output, name = choose_output(model.targets_, class_label, target)
-    references, description = _references(model, output, background, cutoff)
     game, encoding, names = _game(model, output), model.encoding_, model.schema_.names
+    references, baseline, description = _references(model, game, background, cutoff)
     cells = np.concatenate([encoding.cells(chunk) for chunk in chunks(model.schema_, X)])
-    task = game, cells, encoding.cells(references), n_evaluations
+    task = game, cells, references, n_evaluations
     n_predictions = count_evaluations(*task)
     if n_predictions * sum(weights.numel() for weights in model.network_.parameters()) > _LARGE_CALL:
         _say_cost(game, n_predictions, cells)
     several = np.flatnonzero(np.bincount(game.groups) > 1)
     attrs = {
-        "baseline": float(output(model._means(references, read=True)).mean()),
+        "baseline": baseline,
         "output": name,
         "reference": description,
         "groups": [[names[j] for j in np.flatnonzero(np.equal(game.groups, group))] for group in several],

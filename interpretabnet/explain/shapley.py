@@ -45,13 +45,19 @@ class Game:
     def n_players(self) -> int:
         return max(self.groups) + 1
 
+    def predict_rows(self, rows: _Floats) -> _Floats:
+        "Each member's predictions [members, n] for the same `rows`."
+        return np.hstack([self.predict(rows[None, part]) for part in gen_batches(len(rows), self.batch_size)])
+
     def values(self, inside: NDArray[np.bool_], rows: _Floats, reference: _Floats) -> _Floats:
         "Predict the mixtures that take the columns `inside` [members or 1, n, columns] from `rows` [n, ..., columns]."
-        return self.predict(np.where(np.expand_dims(inside, tuple(range(2, rows.ndim))), rows, reference))
+        return self.predict(np.where(np.expand_dims(inside, tuple(range(2, rows.ndim))), rows, reference[:, None]))
 
     def moves(self, rows: _Floats, reference: _Floats) -> NDArray[np.bool_]:
-        "Which players [n, players] differ from the reference."
-        differs = (rows != reference) & ~(np.isnan(rows) & np.isnan(reference))
+        "Which players [n, players] differ from the reference [members or 1, ..., columns] of some member."
+        differs = np.zeros(rows.shape, bool)
+        for own in reference:
+            differs |= (rows != own) & ~(np.isnan(rows) & np.isnan(own))
         moves = np.zeros((len(rows), self.n_players), bool)
         np.logical_or.at(moves.T, self.groups, differs.any(axis=tuple(range(1, rows.ndim - 1))).T)
         return moves
@@ -91,8 +97,7 @@ def _by_walks(game: Game, rows: _Floats, reference: _Floats, places: NDArray[np.
     moves, d = game.moves(rows, reference), game.n_players
     # [members, rows, walks, steps]; the players that do not move come last, and change nothing.
     order = np.where(moves[:, None], places[:, None], d).argsort()
-    at_end = np.hstack([game.predict(rows[None, part]) for part in gen_batches(len(rows), game.batch_size)])
-    value = np.zeros(order.shape) + at_end[..., None, None]
+    value = np.zeros(order.shape) + game.predict_rows(rows)[..., None, None]
     on_the_way = np.arange(d) < moves.sum(axis=1)[:, None, None] - 1
     steps = np.argwhere(np.broadcast_to(on_the_way, order.shape[1:]))
     of_columns, member = places[..., game.groups], np.arange(len(places))[:, None]
@@ -100,7 +105,7 @@ def _by_walks(game: Game, rows: _Floats, reference: _Floats, places: NDArray[np.
         row, walk, step = steps[start : start + game.batch_size].T
         reached = places[member, walk, order[:, row, walk, step]]
         value[:, row, walk, step] = game.values(of_columns[:, walk] <= reached[..., None], rows[row], reference)
-    start_value = np.broadcast_to(game.predict(reference[None, None])[..., None, None], (*order.shape[:3], 1))
+    start_value = np.broadcast_to(game.predict(reference[:, None])[..., None, None], (*order.shape[:3], 1))
     np.put_along_axis(value, order, np.diff(value, prepend=start_value), axis=-1)
     return np.where(moves, value.mean(axis=(0, 2)), 0)
 
@@ -108,13 +113,13 @@ def _by_walks(game: Game, rows: _Floats, reference: _Floats, places: NDArray[np.
 def shapley_values(game: Game, rows: _Floats, references: _Floats, n_evaluations: int) -> _Floats:
     """Each cell's signed part [n, columns] of its row's prediction, less the mean prediction for the references.
 
-    `n_evaluations` is about how many mixtures to predict for each row. Each reference gets at least 32, or one order
-    both ways.
+    `references` has the shape of `rows` or, to give each member its own, [n, members, ..., columns]. `n_evaluations` is
+    about how many mixtures to predict for each row. Each reference gets at least 32, or one order both ways.
     """
     d, n_walks = game.n_players, game.n_walks(len(references), n_evaluations)
     rng = np.random.RandomState(0)  # NumPy never changes RandomState's stream
     credit = np.zeros((len(rows), d))
-    for reference in references:
+    for reference in references.reshape(len(references), -1, *rows.shape[1:]):
         places = _draw_places(game.n_members, n_walks, d, rng) if n_walks else None
         for part in gen_batches(len(rows), max(_NUMBERS_AT_ONCE // (game.n_members * (n_walks * d or 2**d)), 1)):
             own = rows[part], reference
@@ -127,4 +132,5 @@ def count_evaluations(game: Game, rows: _Floats, references: _Floats, n_evaluati
     n_walks = game.n_walks(len(references), n_evaluations)
     if not n_walks:
         return int(len(rows) * len(references) * 2**game.n_players)
+    references = references.reshape(len(references), -1, *rows.shape[1:])
     return int(n_walks * sum(game.moves(rows, reference).sum() for reference in references))
