@@ -89,6 +89,7 @@ website:
               - library/train/unlabeled.ipynb
               - library/train/devices.ipynb
               - library/train/checkpoints.ipynb
+              - library/train/length.ipynb
               - library/train/loop.ipynb
           - section: Explanations
             contents:
@@ -109,6 +110,7 @@ website:
               - library/estimators/inputs.ipynb
               - library/estimators/labels.ipynb
               - library/estimators/scoring.ipynb
+              - library/estimators/pilot.ipynb
               - library/estimators/preparing.ipynb
               - library/estimators/fitting.ipynb
               - library/estimators/contributions.ipynb

@@ -48,7 +48,8 @@ class Fitted(Parameters):
     Attributes
     ----------
     feature_importances_ : ndarray of shape (columns,)
-        The mean of `explain(X).importance` over the training rows. It sums to 1.
+        The mean of `explain(X).importance` over the training rows (about 2,000 of them under a `time_limit`).
+        It sums to 1.
     feature_importances_std_ : ndarray of shape (columns,)
         The standard deviation of that mean across members.
     history_ : DataFrame
@@ -209,6 +210,9 @@ class _Explaining(_Predicting):
         return frame
 
 # %% ../../nbs/library/estimators/base.ipynb #eda6c802
+_ROWS_IN_A_HURRY = 2000
+
+
 class _Keeping(_Explaining):
     def _fit_targets(self, y: Any, classes: Any = None) -> Targets:
         raise NotImplementedError
@@ -237,16 +241,20 @@ class _Keeping(_Explaining):
         new.schema_, new.encoding_, new.targets_, new.network_ = fit.schema, fit.encoding, fit.targets, result.network
         new.best_epoch_, new._seed, new._progress = result.best_epoch + done, fit.seed, None
         total, members = np.zeros(new.n_features_in_), np.zeros((result.network.shape.n_members, new.n_features_in_))
-        for importance, each in new._map(X, lambda network, cells: new._attribute(network, cells)[:2]):
+        n_rows, hurried, rows = shape_of(X)[0], bool(self.time_limit), X
+        if hurried:
+            rng, fraction = np.random.default_rng(fit.seed), _ROWS_IN_A_HURRY / n_rows
+            rows = np.concatenate([chunk[rng.random(len(chunk)) < fraction] for chunk in chunks(fit.schema, X)])
+        for importance, each in new._map(rows, lambda network, cells: new._attribute(network, cells)[:2], hurried):
             total += importance.sum(0, dtype=torch.float64).numpy()
             members += each.sum(1, dtype=torch.float64).numpy()
             n += len(importance)
         if not (np.isfinite(total).all() and total.any()):
             raise ValueError(f"Training diverged. Lower learning_rate (now {fit.settings.learning_rate:.3g}).")
         new.feature_importances_, new.feature_importances_std_ = total / total.sum(), members.std(axis=0) / n
-        new._n_rows = n + (earlier.n_rows if earlier else 0)
+        new._n_rows = n_rows + (earlier.n_rows if earlier else 0)
         if not (earlier and hasattr(self, "landmarks_")):  # a later chunk may be too small to find them again
-            new.landmarks_ = find_landmarks(new, X, n)
+            new.landmarks_ = find_landmarks(new, X, n_rows)
         self.__dict__ = new.__dict__
         return self
 
@@ -291,7 +299,7 @@ class _Fitting(_Keeping):
         X_val, y_val : optional
             Rows for early stopping. Without them each member holds out its own part of `X`.
         X_unlabeled : optional
-            Rows without targets, for masked pretraining or, with `lambda_unsup`, for the semi-supervised loss.
+            Rows without targets, for self-training, masked pretraining or the semi-supervised loss.
         groups : array-like of shape (rows,), optional
             Labels of related rows, such as one customer's loans. A group is never split between training and
             validation, or between the folds of target encoding. Exact copies of a row are found without it.

@@ -19,18 +19,27 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from torch.nn.functional import one_hot
 
 from .labels import try_loss
 from .preparing import Phase, Prepared
 from ..formats.packing import blocks_of, probe, steady_repr
 from ..kernels.backend import set_backend
 from ..nn.decoder import Decoder
-from ..nn.members import join_members, part_members
+from ..nn.members import from_tiles, join_members, part_members, to_tiles
 from ..nn.network import Network
-from ..table.readout import count_classes
-from ..train.batches import join_folds
+from ..table.readout import average_members, count_classes
+from ..train.batches import Batch, Folds, join_folds
+from ..train.length import Pace
 from ..train.loop import Trainer, run_epochs
-from ..train.objectives import Loss, Objective, Supervised, cross_entropy, custom_loss, squared_error
+from interpretabnet.train.objectives import (
+    Objective,
+    Supervised,
+    custom_loss,
+    soft_cross_entropy,
+    squared_error,
+    standard_loss,
+)
 from ..train.unlabeled import Masked, SemiSupervised
 
 # %% ../../nbs/library/estimators/fitting.ipynb #605e5600
@@ -42,7 +51,7 @@ def _decoder(fit: Prepared) -> Decoder:
 def _supervised(fit: Prepared, network: Network) -> Objective:
     assert fit.targets
     settings, n_classes = fit.settings, count_classes(fit.targets)
-    loss: Loss = partial(cross_entropy, n_classes=n_classes) if n_classes else squared_error
+    loss = standard_loss(n_classes)
     if settings.loss:
         loss = partial(custom_loss, function=settings.loss, n_classes=n_classes)
     supervised = Supervised(network, loss, settings.lambda_sparse, settings.mixup, settings.dropout)
@@ -74,22 +83,23 @@ def _fingerprint(fit: Prepared, objective: Objective, phase: Phase) -> str:
 
 
 def _run(fit: Prepared, objectives: list[Objective], phases: list[Any], state: dict[str, Any] | None) -> list[Result]:
-    settings, pretraining = fit.settings, isinstance(objectives[0], Masked)
+    settings = fit.settings
     objective = set_backend(join_members(objectives) if len(objectives) > 1 else objectives[0], settings.backend)
     config = replace(phases[0].config, mixed_precision=settings.mixed_precision and fit.device.type == "cuda")
     phase = phases[0]._replace(folds=join_folds([each.folds for each in phases]), config=config)
     name = _fingerprint(fit, objective, phase) if settings.checkpoint or fit.processes.size > 1 else ""
     if len(set(fit.processes.gather(name))) > 1:
         raise ValueError("With distributed=True, every process must pass the same table and the same parameters.")
-    trainer = Trainer(objective, phase.folds, config, fit.device, fit.processes, phase.frozen_norms)
+    pace = Pace(fit.deadline, phase.time) if settings.time_limit else None
+    trainer = Trainer(objective, phase.folds, config, fit.device, fit.processes, phase.frozen_norms, pace)
     if state:
         trainer.resume(state)
     state, interrupted = run_epochs(
         trainer,
         score=phase.score,
-        title=("Pretraining" if pretraining else "Training") if settings.verbose else "",
+        title=phase.title if settings.verbose else "",
         checkpoint=Path(settings.checkpoint, f"{name}.pt").expanduser() if settings.checkpoint else None,
-        callback=None if pretraining else settings.callback,
+        callback=settings.callback if phase.title == "Training" else None,
         graph=not (settings.loss or blocks_of(fit.network)),
     )
     if len(objectives) > 1:
@@ -105,6 +115,39 @@ def _run(fit: Prepared, objectives: list[Objective], phases: list[Any], state: d
         results.append(Result(network.eval(), history, best, state, interrupted))
     return results
 
+# %% ../../nbs/library/estimators/fitting.ipynb #6a06b62f
+_STEPS_TAUGHT, _LARGEST_POOL = 400, 100_000
+
+
+def _self_train(fit: Prepared, first: Result) -> Result:
+    assert fit.targets and fit.supervised
+    own, config = fit.supervised.folds, fit.supervised.config
+    table, network = own.table, first.network
+    n_classes, labelled, rng = count_classes(fit.targets), np.unique(own.train), np.random.default_rng(fit.seed)
+    pool = rng.permutation(len(fit.unlabeled))[
+        : max(_LARGEST_POOL // (4 if fit.settings.time_limit else 1), len(labelled))
+    ]
+    cells, n = torch.cat([table.cells[labelled], fit.unlabeled[pool]]), len(labelled)
+    with torch.no_grad():
+        means = [average_members(network(tiles)[0], fit.targets) for tiles in to_tiles(cells).split(4)]
+    answers, truth = from_tiles(torch.cat(means), len(cells)), table.targets[labelled]
+    if n_classes:
+        truth = torch.cat([one_hot(codes.long(), k) for codes, k in zip(truth.T, n_classes, strict=True)], dim=1)
+    if not fit.settings.loss:  # a loss of your own may aim at something other than the mean
+        answers[:n] = truth
+    taught = Batch(cells, answers, torch.cat([table.weights[labelled], torch.ones(len(pool))]).float())
+    rows = np.r_[np.tile(np.arange(n), max(len(pool) // (4 * n), 1)), n : len(cells)]
+    rows = np.tile(rows, (len(own.seeds), 1))
+    taken = len(first.history) * (config.steps_per_epoch or -(-n // config.batch_size))
+    steps = max(taken // 2, min(4 * taken, _STEPS_TAUGHT))
+    config = replace(
+        config, schedule="cosine", steps_per_epoch=steps // 4, max_epochs=4, learning_rate=config.learning_rate / 2
+    )
+    loss = partial(soft_cross_entropy, n_classes=n_classes) if n_classes else squared_error
+    student = Supervised(network, loss, fit.settings.lambda_sparse, dropout=0.1)
+    phase = Phase(Folds(taught, rows, rows[:, :0], own.seeds), config, title="Self-training")
+    return first._replace(interrupted=_run(fit, [student], [phase], None)[0].interrupted)
+
 # %% ../../nbs/library/estimators/fitting.ipynb #c8810160
 def train(fits: Sequence[Prepared], state: dict[str, Any] | None = None) -> list[Result]:
     "Run the phases of fits that differ only in their rows and seeds. `state` is an earlier run's, to go on from."
@@ -116,7 +159,9 @@ def train(fits: Sequence[Prepared], state: dict[str, Any] | None = None) -> list
             return results
         if results[0].interrupted:
             raise KeyboardInterrupt  # there is no model to keep yet
-    return _run(fits[0], [_supervised(*pair) for pair in networks], [fit.supervised for fit in fits], state)
+    results = _run(fits[0], [_supervised(*pair) for pair in networks], [fit.supervised for fit in fits], state)
+    pairs = zip(fits, results, strict=True)
+    return [_self_train(fit, own) if fit.self_training and not own.interrupted else own for fit, own in pairs]
 
 # %% ../../nbs/library/estimators/fitting.ipynb #574d5fe9
 _ACTIVATION_BUDGET = 2**23
@@ -129,6 +174,7 @@ def group_fits(fits: Sequence[Prepared]) -> list[list[int]]:
         assert fit.targets and fit.supervised
         settings, network, folds, shape = fit.settings, fit.network, fit.supervised.folds, fit.network.shape
         alone = settings.scoring or settings.callback or settings.checkpoint or settings.distributed
+        alone = alone or settings.time_limit or settings.schedule == "hold"
         rows = min(settings.batch_size, len(folds.table.cells))
         each = shape.n_members * rows * max(shape.embedding_dim * len(network.groups), 8 * (shape.n_d + shape.n_a))
         shapes = folds.train.shape, folds.valid.shape, count_classes(fit.targets), network.categorical.tolist(), shape

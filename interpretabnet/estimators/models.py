@@ -80,11 +80,11 @@ class InterpreTabNetRegressor(_Regressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Published(Parameters):
-    n_d: int = Architecture.n_d
+    n_d: int | Auto = Architecture.n_d
     gamma: float = Architecture.gamma
     n_members: int | Auto = Architecture.n_members
     n_shared: int = Architecture.n_shared
-    n_independent: int = Architecture.n_independent
+    n_independent: int | Auto = Architecture.n_independent
     activation: Any = Architecture.activation
     alpha: float = Architecture.alpha
     input_norm: bool = Architecture.input_norm
@@ -94,7 +94,11 @@ class _Published(Parameters):
     target_encoding: bool = False
     max_epochs: int | Auto = TrainConfig.max_epochs
     patience: int | Auto = TrainConfig.patience
+    virtual_batch_size: int | Auto = TrainConfig.virtual_batch_size
+    self_training: bool = False
+    validation_fraction: float | Auto = 0.125
     optimizer: str = TrainConfig.optimizer
+    schedule: str = TrainConfig.schedule
     learning_rate: float | Auto = TrainConfig.learning_rate
     weight_decay: float | Auto = TrainConfig.weight_decay
     average_weights: bool = TrainConfig.average_weights

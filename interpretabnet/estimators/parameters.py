@@ -26,8 +26,10 @@ Auto = Literal["auto"]
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Blocks:
     """
-    n_d, n_a : int
-        The width of a step's decision, and of what it hands to the next step's attention.
+    n_d : int or "auto"
+        The width of a step's decision.
+    n_a : int
+        The width of what a step hands to the next step's attention.
     n_steps : int
         The number of decision steps.
     gamma : float
@@ -36,8 +38,10 @@ class _Blocks:
         The weight of the masks' entropy in the loss.
     n_members : int or "auto"
         The size of the ensemble: how many independent networks are trained at once and averaged.
-    n_shared, n_independent : int
-        The layers of a feature transformer that all steps share, and those that each has for itself.
+    n_shared : int
+        The layers of a feature transformer that all steps share.
+    n_independent : int or "auto"
+        The layers that each step has for itself.
     attention : {"linear", "mlp"} or callable
         TabNet's attentive transformer, InterpreTabNet's, or `attention(n_in, n_out)`, which returns a module of yours.
     activation : {"relu", "elu", "prelu", "silu", "wlu"} or callable
@@ -57,14 +61,14 @@ class _Blocks:
         (TabNet's Eq. 6), or nothing (InterpreTabNet's Eq. 16).
     """
 
-    n_d: int = 16
+    n_d: int | Auto = "auto"
     n_a: int = Architecture.n_a
     n_steps: int = Architecture.n_steps
     gamma: float = 1.5
     lambda_sparse: float = 1e-3
     n_members: int | Auto = "auto"
     n_shared: int = 1
-    n_independent: int = 1
+    n_independent: int | Auto = "auto"
     attention: str | Callable[..., Any] = Architecture.attention
     activation: str | Callable[..., Any] = "wlu"
     mask: Callable[..., Any] | None = None
@@ -110,7 +114,7 @@ class _Schedule:
     """
     batch_size : int or "auto"
         The rows in a step, for each member.
-    virtual_batch_size : int
+    virtual_batch_size : int or "auto"
         The rows in a ghost batch.
     max_epochs : int or "auto"
         The longest that training may run.
@@ -120,27 +124,32 @@ class _Schedule:
         Keep each member's best weights on its validation rows, and stop when none improves.
     patience : int or "auto"
         The epochs that a member waits for an improvement.
-    validation_fraction : float
+    validation_fraction : float or "auto"
         The fraction of rows that each member holds out, when `fit` is given no `X_val`.
+    time_limit : float, optional
+        The seconds that `fit` may take. It anneals in time, and ends sooner if the table needs less. The result then
+        depends on the machine's speed, so `random_state` does not repeat it exactly.
     scoring : str or callable, optional
         A scikit-learn scorer that decides early stopping in place of the loss.
     """
 
     batch_size: int | Auto = "auto"
-    virtual_batch_size: int = TrainConfig.virtual_batch_size
+    virtual_batch_size: int | Auto = "auto"
     max_epochs: int | Auto = "auto"
     steps_per_epoch: int | None = TrainConfig.steps_per_epoch
     early_stopping: bool = TrainConfig.early_stopping
     patience: int | Auto = "auto"
-    validation_fraction: float = 0.125
+    validation_fraction: float | Auto = "auto"
+    time_limit: float | None = None
     scoring: str | Callable[..., float] | None = None
 
 # %% ../../nbs/library/estimators/parameters.ipynb #5f79456c
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Descent:
     """
-    optimizer : {"adamw", "adam", "sgd"}
-        The rule for a step. AdamW here has a second beta of 0.95, and Adam of 0.999.
+    optimizer : {"auto", "muon", "adamw", "adam", "sgd"}
+        The rule for a step. "muon" is Muon for the layers' matrices and AdamW for the other weights.
+        AdamW here has a second beta of 0.95, and Adam of 0.999.
     learning_rate : float or "auto"
         The highest rate of the schedule.
     momentum : float
@@ -149,8 +158,9 @@ class _Descent:
         As in PyTorch: AdamW shrinks the weights directly, and the others add to the gradient.
     clip_norm : float or None
         The largest norm of a member's gradient.
-    schedule : {"cosine", "constant", "exponential", "plateau"}
-        How the learning rate falls.
+    schedule : {"auto", "hold", "cosine", "constant", "exponential", "plateau"}
+        How the learning rate falls. "hold" keeps it until validation stalls, then anneals for as long again;
+        it keeps the annealed weights, unless you give `scoring` or a `patience` below `max_epochs`.
     decay_rate : float
         The factor by which the last two schedules lower the rate.
     decay_every : int
@@ -168,12 +178,12 @@ class _Descent:
         Mixup's alpha; 0 turns it off.
     """
 
-    optimizer: str = "adamw"
+    optimizer: str = "auto"
     learning_rate: float | Auto = "auto"
     momentum: float = TrainConfig.momentum
     weight_decay: float | Auto = "auto"
     clip_norm: float | None = TrainConfig.clip_norm
-    schedule: str = TrainConfig.schedule
+    schedule: str = "auto"
     decay_rate: float = TrainConfig.decay_rate
     decay_every: int = TrainConfig.decay_every
     average_weights: bool = True
@@ -186,6 +196,9 @@ class _Descent:
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Unlabeled:
     """
+    self_training : bool
+        Learn from the ensemble's own predictions for `X_unlabeled`, in place of masked pretraining. It applies when
+        `pretrain_epochs` is "auto", `lambda_unsup` is 0, and `X_unlabeled` has at least as many rows as `X`.
     pretrain_epochs : int or "auto"
         The most epochs of masked pretraining. "auto" pretrains only on `X_unlabeled`, and only if `lambda_unsup` is 0.
     pretrain_ratio : float
@@ -204,6 +217,7 @@ class _Unlabeled:
         The decoder's steps, by default `n_steps`.
     """
 
+    self_training: bool = True
     pretrain_epochs: int | Auto = "auto"
     pretrain_ratio: float = 0.5
     pretrain_batch_size: int | None = None
@@ -283,12 +297,11 @@ def _or_block(rule: _Rule) -> _Rule:
 _POSITIVE, _NOT_NEGATIVE = _number("above 0", lambda v: v > 0), _number("of at least 0", lambda v: v >= 0)
 _FRACTION = _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1)
 _RULES: dict[str, _Rule] = {
-    "n_members max_epochs patience": _or("auto", _whole(1)),
-    "n_d n_a n_steps embedding_dim decay_every unsup_batch_size": _whole(1),
-    "n_shared n_independent n_bins": _whole(0),
-    "batch_size": _or("auto", _whole(2)),
-    "virtual_batch_size": _whole(2),
-    "pretrain_epochs": _or("auto", _whole(0)),
+    "n_members n_d max_epochs patience": _or("auto", _whole(1)),
+    "n_a n_steps embedding_dim decay_every unsup_batch_size": _whole(1),
+    "n_shared n_bins": _whole(0),
+    "batch_size virtual_batch_size": _or("auto", _whole(2)),
+    "n_independent pretrain_epochs": _or("auto", _whole(0)),
     "steps_per_epoch decoder_steps": _or(None, _whole(1)),
     "pretrain_batch_size pretrain_virtual_batch_size": _or(None, _whole(2)),
     "gamma": _number("of at least 1", lambda v: v >= 1),
@@ -296,9 +309,9 @@ _RULES: dict[str, _Rule] = {
     "lambda_sparse lambda_unsup mixup verbose": _NOT_NEGATIVE,
     "weight_decay": _or("auto", _NOT_NEGATIVE),
     "learning_rate": _or("auto", _POSITIVE),
-    "clip_norm": _or(None, _POSITIVE),
+    "clip_norm time_limit": _or(None, _POSITIVE),
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
-    "validation_fraction": _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5),
+    "validation_fraction": _or("auto", _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5)),
     "pretrain_ratio": _number("between 0 and 1", lambda v: 0 < v < 1),
     "momentum": _FRACTION,
     "dropout": _or("auto", _FRACTION),
@@ -306,14 +319,14 @@ _RULES: dict[str, _Rule] = {
     "activation": _or_block(_one_of("relu", "elu", "prelu", "silu", "wlu")),
     "backend": _one_of("auto", "torch"),
     "importance": _one_of("effect", "weighted", "sum"),
-    "optimizer": _one_of("adamw", "adam", "sgd"),
-    "schedule": _one_of("cosine", "constant", "exponential", "plateau"),
+    "optimizer": _one_of("auto", "muon", "adamw", "adam", "sgd"),
+    "schedule": _one_of("auto", "hold", "cosine", "constant", "exponential", "plateau"),
     "unsup_weights": _one_of("importance", "uniform"),
     "wlu_weights": (
         "three numbers that are not negative and not all 0",
         lambda v: isinstance(v, Sequence | np.ndarray) and len(v) == 3 and all(map(_NOT_NEGATIVE[1], v)) and any(v),
     ),
-    "input_norm target_encoding early_stopping average_weights warm_start distributed mixed_precision": (
+    "self_training input_norm target_encoding early_stopping average_weights warm_start distributed mixed_precision": (
         "True or False",
         lambda value: isinstance(value, bool | np.bool_),
     ),
@@ -332,5 +345,5 @@ def check_parameters(model: Parameters) -> None:
         for name in names.split():
             if not holds(getattr(model, name)):
                 raise ValueError(f"{name} must be {words}, not {getattr(model, name)!r}.")
-    if not model.n_shared + model.n_independent:
+    if not (model.n_shared or model.n_independent):
         raise ValueError("n_shared and n_independent cannot both be 0: a feature transformer needs a layer.")

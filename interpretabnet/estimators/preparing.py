@@ -7,6 +7,8 @@ __all__ = []
 
 # %% ../../nbs/library/estimators/preparing.ipynb #9fb56e86
 import copy
+import math
+import time
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -28,17 +30,19 @@ from interpretabnet.estimators.inputs import (
 )
 from .labels import Labels, read_groups, read_labels, try_loss
 from .parameters import Parameters, check_parameters
+from .pilot import pilot_settings, run_pilot
 from .scoring import MemberScorer, score_members
 from ..formats.packing import Pretrained
 from ..nn.encoder import Architecture
 from ..nn.network import Network
 from ..table.copies import find_originals
 from ..table.encoding import Encoding
-from ..table.readout import Targets, count_outputs
+from ..table.readout import Targets, count_classes, count_outputs
 from ..table.schema import Schema
 from ..table.targets import NumberTargets
 from ..train.batches import Batch, Folds, Indices, hold_out, hold_out_groups
 from ..train.devices import ProcessGroup, choose_device
+from ..train.length import Deadline
 from ..train.loop import Score
 from ..train.optimiser import TrainConfig
 
@@ -73,6 +77,8 @@ class Phase(NamedTuple):
     config: TrainConfig
     score: Score | None = None
     frozen_norms: bool = False
+    time: float = 0.95  # the fraction of the remaining `time_limit` that it may use
+    title: str = "Training"
 
 
 @dataclass(frozen=True)
@@ -88,8 +94,10 @@ class Prepared:
     unlabeled: torch.Tensor  # the cells of X_unlabeled
     pretraining: Phase | None
     supervised: Phase | None
+    self_training: bool
     device: torch.device
     processes: ProcessGroup
+    deadline: Deadline
 
 # %% ../../nbs/library/estimators/preparing.ipynb #ffcf9ea8
 MAX_CELLS = 2_000_000_000
@@ -216,7 +224,7 @@ def _check_request(model: Parameters, given: Given) -> None:
 def prepare(model: Parameters, given: Given, targets: Targets | None, earlier: Earlier | None = None) -> Prepared:
     "Get a fit ready. Without `targets`, it is pretraining alone."
     _check_request(model, given)
-    device = choose_device(model.device)
+    device, deadline = choose_device(model.device), Deadline(time.monotonic() + (model.time_limit or math.inf))
     processes = ProcessGroup.join(device) if model.distributed else ProcessGroup()
     state = 0 if model.checkpoint and model.random_state is None else model.random_state  # so that it can resume
     seed = processes.gather(int(check_random_state(state).randint(2**31 - 1)))[0]
@@ -233,34 +241,42 @@ def prepare(model: Parameters, given: Given, targets: Targets | None, earlier: E
         raise ValueError(f"Training needs at least 2 rows, but got {n_usable} sample(s) with a weight above 0.")
     counted = np.r_[(sample.weights > 0) | (labels.weights[:n] == 0 if labels else False), np.ones(n_unlabeled, bool)]
     n_rows = counted[:n].sum() + (earlier.n_rows if earlier else 0)
-    settings = resolve_auto(model, int(n_rows), len(schema.columns), earlier.network if earlier else None)
-    factor, frozen_norms = _gentleness(n_usable, earlier)
-    settings.learning_rate *= factor
 
     tables = [given.X] if given.X_unlabeled is None else [given.X, given.X_unlabeled]
     encoding = copy.deepcopy(start.encoding) if start else fit_encoding(model, schema, tables, counted, sampling)
+    shape, (factor, frozen_norms) = (int(n_rows), len(schema.columns)), _gentleness(n_usable, earlier)
+    settings = resolve_auto(model, *shape, earlier.network if earlier else None)
     network = _starting_network(settings, schema, encoding, targets, seed, earlier)
     cells, codes = read_cells(schema, encoding, [X for X in (given.X, given.X_val, given.X_unlabeled) if X is not None])
-    seeds = rng.integers(2**62, size=settings.n_members) + (earlier.epochs if earlier else 0)  # a new order of rows
-
-    pretraining = supervised = None
     if labels:
         weights = np.r_[sample.weights, labels.weights[n:]]
         weights = (weights / sample.weights[sample.weights > 0].mean()).astype(np.float32)
         table = Batch(*map(torch.from_numpy, (cells[: n + n_val], labels.truth, weights)))
+        # A later chunk keeps the first one's means; a whole fit measures them, each row's from the other rows.
+        if model.target_encoding and (not earlier or (model.warm_start and not frozen_norms)):
+            encode_targets(encoding, cells, codes, labels.number, _encoding_folds(sample, sampling))
+        if not start and (trial := pilot_settings(model, n_usable, len(schema.columns))):
+            small = _starting_network(trial, schema, encoding, targets, seed, None)
+            folds = Folds(table, *_split(trial, sample, range(0), sampling), np.array([seed]))
+            kind = processes.gather(run_pilot(trial, small, folds, count_classes(labels.targets), device, deadline))[0]
+            settings = resolve_auto(model, *shape, kind=kind)
+            network = _starting_network(settings, schema, encoding, targets, seed, None)
+    settings.learning_rate *= factor
+    seeds = rng.integers(2**62, size=settings.n_members) + (earlier.epochs if earlier else 0)  # a new order of rows
+
+    pretraining = supervised = None
+    free = bool(n_unlabeled) and model.pretrain_epochs == "auto" and not model.lambda_unsup  # no method is asked for
+    taught = free and model.self_training and n_unlabeled >= n and not earlier
+    if labels:
         folds = Folds(table, *_split(settings, sample, validation, rng), seeds)
         score = score_members(scorer, labels, given.X, given.X_val, folds.valid) if scorer else None
-        supervised = Phase(folds, pick(TrainConfig, settings), score, frozen_norms)
-        # A later chunk keeps the first one's means; a whole fit measures them, each row's from the other rows.
-        if settings.target_encoding and (not earlier or (settings.warm_start and not frozen_norms)):
-            encode_targets(encoding, cells, codes, labels.number, _encoding_folds(sample, rng))
-    wanted = n_unlabeled and not model.lambda_unsup if model.pretrain_epochs == "auto" else model.pretrain_epochs
+        supervised = Phase(folds, pick(TrainConfig, settings), score, frozen_norms, 0.5 if taught else 0.95)
+    wanted = free and not taught if model.pretrain_epochs == "auto" else model.pretrain_epochs
     if not labels or (wanted and not earlier):
         pool = _Sample(np.r_[counted[:n], np.zeros(n_val), counted[n:]], np.zeros(len(cells)))
         table = Batch(torch.from_numpy(cells), torch.zeros(len(cells), 1), torch.ones(len(cells), dtype=torch.float32))
         folds = Folds(table, *_split(settings, pool, validation, rng), seeds)
-        pretraining = Phase(folds, _pretraining_config(model, folds.train.shape[1], len(schema.columns)))
-    unlabeled = torch.from_numpy(cells[n + n_val :])
-    return Prepared(
-        settings, schema, encoding, targets, network, seed, unlabeled, pretraining, supervised, device, processes
-    )
+        config = _pretraining_config(model, folds.train.shape[1], len(schema.columns))
+        pretraining = Phase(folds, config, time=0.5 if labels else 1, title="Pretraining")
+    rest = torch.from_numpy(cells[n + n_val :]), pretraining, supervised, taught, device, processes, deadline
+    return Prepared(settings, schema, encoding, targets, network, seed, *rest)

@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/library/train/loop.ipynb #1a1a202e
+import math
 import sys
 import threading
 import warnings
@@ -19,6 +20,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numba.core.event import install_timer
 from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
@@ -28,6 +30,7 @@ from ..nn.members import TILE_ROWS, whole_tiles
 from .batches import Batch, Folds, batch_shape, draw_epoch
 from .checkpoints import read_checkpoint, write_checkpoint
 from .devices import CudaGraphStep, ProcessGroup
+from .length import Pace, epochs_after_stall
 from .objectives import Objective
 from .optimiser import Optimiser, TrainConfig, schedule
 
@@ -121,6 +124,7 @@ class Epochs:
     device: torch.device = field(default=torch.device("cpu"))
     processes: ProcessGroup = field(default_factory=ProcessGroup)
     frozen_norms: bool = False
+    pace: Pace | None = None
 
     def __post_init__(self) -> None:
         config, n_rows, size = self.config, self.folds.train.shape[1], self.processes.size
@@ -132,6 +136,7 @@ class Epochs:
         self.first_loss: Tensor | None = None
         self.history: dict[str, list[list[float]]] = defaultdict(list)  # for each measure, [epochs, members]
         self.epoch, self.finished = 0, False
+        self.end: float = math.inf  # the step at which the run is planned to end
 
     def step(self, index: Tensor, rates: Tensor, *noise: Tensor) -> None:
         "Train on the rows at `index` [ghosts, members, rows]."
@@ -148,18 +153,25 @@ class Epochs:
         rngs = [np.random.default_rng([seed, self.epoch + 1]) for seed in self.folds.seeds]
         order = draw_epoch(self.folds.train, rngs, self.steps, ghosts * size, rows)[:, rank::size]
         rngs = [rng.spawn(size)[rank] for rng in rngs]
-        factors = schedule(config, self.epoch * self.steps + np.arange(self.steps), config.max_epochs * self.steps)
-        rates = (torch.from_numpy(factors).float()[:, None] * self.best.rate).to(self.device)
+        watched = self.history.get("val_loss", []) if config.schedule == "hold" else []
+        planned = min(epochs_after_stall(watched, self.steps), config.max_epochs) * self.steps
+        self.end = min(planned, self.end)
+        factors, start = self.best.rate.to(self.device), self.epoch * self.steps
         self.objective.train(not self.frozen_norms)
         self.total.zero_()
-        for index, rate in zip(order.to(self.device), rates, strict=True):
-            noise = draw_noise(self.objective, rngs, index)
-            step(index, rate, *noise)
+        for done, index in enumerate(order.to(self.device), start):
+            rates = factors * float(schedule(config, done, max(self.end, done + 1)))
+            with install_timer("numba:compile", self.pace.deadline.postpone) if self.pace else nullcontext():
+                step(index, rates, *draw_noise(self.objective, rngs, index))
             if self.first_loss is None:
                 self.first_loss = self.processes.average(self.total.abs()).clamp(min=1)
+            if self.pace:
+                self.end = min(self.processes.gather(self.pace.end(done + 1))[0], planned)
+            if done + 1 >= self.end:
+                break
         for tensor in (self.total, self.optimiser.average, *self.optimiser.statistics):
             self.processes.average(tensor)
-        return {"loss": self.total / self.steps, "learning_rate": rates[-1] * config.learning_rate}
+        return {"loss": self.total / (done + 1 - start), "learning_rate": rates * config.learning_rate}
 
 # %% ../../nbs/library/train/loop.ipynb #45e83425
 _DIVERGED = 1e4  # times the first batch's loss, or times 1, which is an untrained network's on standardised targets
@@ -184,10 +196,13 @@ class Trainer(Epochs):
             record |= self.processes.gather(validate(self.objective, self.folds, score))[0]  # all must decide alike
             optimiser.write(current)
         cost = record.pop("cost", record["loss"]).cpu().double()
-        self.finished = self.best.update(self.epoch + 1, cost, weights, config, validating and config.early_stopping)
+        to_the_end = config.schedule == "hold" and config.patience >= config.max_epochs and not score
+        stopping = validating and config.early_stopping and not to_the_end
+        self.finished = self.best.update(self.epoch + 1, cost, weights, config, stopping)
         for name, values in record.items():
             self.history[name].append(values.tolist())
         self.epoch += 1
+        self.finished |= self.epoch < config.max_epochs and self.epoch * self.steps >= self.end
         return {name: float(values.nanmean()) for name, values in record.items()}
 
     def _tensors(self) -> dict[str, Tensor]:

@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/library/train/objectives.ipynb #e9674b8b
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,9 +44,20 @@ def cross_entropy(outputs: Tensor, targets: Tensor, n_classes: Sequence[int]) ->
     return -torch.cat([scores.log_softmax(2).gather(2, codes[:, :, None]) for scores, codes in pairs], dim=2).mean(2)
 
 
+def soft_cross_entropy(outputs: Tensor, targets: Tensor, n_classes: Sequence[int]) -> Tensor:
+    "The same when `targets` holds a probability for each class."
+    logs = torch.cat([scores.log_softmax(2) for scores in outputs.split(list(n_classes), dim=2)], dim=2)
+    return -(logs * targets.transpose(2, 3)).sum(2) / len(n_classes)
+
+
 def squared_error(outputs: Tensor, targets: Tensor) -> Tensor:
     "Each row's squared error."
     return (outputs - targets.transpose(2, 3)).square().mean(2)
+
+
+def standard_loss(n_classes: Sequence[int]) -> Loss:
+    "The loss for targets with these numbers of classes, or for numbers."
+    return partial(cross_entropy, n_classes=n_classes) if n_classes else squared_error
 
 
 def custom_loss(outputs: Tensor, targets: Tensor, function: Loss, n_classes: Sequence[int]) -> Tensor:

@@ -1,0 +1,75 @@
+"""The pilot, the "hold" schedule, self-training and `time_limit`."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from small import classifier, regressor, same, table
+
+from interpretabnet import InterpreTabNetRegressor
+from interpretabnet.estimators import preparing
+from interpretabnet.train import length, loop
+
+X, value, label = table()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock on which each step of training takes one second, and nothing else takes any time."""
+    clock, step = SimpleNamespace(now=0, monotonic=lambda: clock.now), loop.Epochs.step
+
+    def slow(*args):
+        clock.now += 1
+        step(*args)
+
+    monkeypatch.setattr(loop.Epochs, "step", slow)
+    for module in (length, preparing):
+        monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+@pytest.mark.parametrize("extra", [{}, {"schedule": "hold", "steps_per_epoch": 500}, {"pretrain_epochs": 1000}])
+def test_a_time_limit_is_used_and_ends_annealed(clock, extra):
+    model = classifier(time_limit=60, max_epochs=1000, patience=1000, **extra).fit(X, label)
+    assert 51 <= clock.now <= 60
+    assert model.history_["learning_rate"].iloc[-1] < 0.05 * model.learning_rate
+    assert model.score(X, label) > 0.85 and model.feature_importances_.argmax() == 0
+
+
+def test_unlabelled_rows_obey_the_time_limit(clock):
+    classifier(time_limit=100).fit(X, label, X_unlabeled=table(3000, seed=1)[0])
+    assert 85 <= clock.now <= 100
+
+
+@pytest.mark.parametrize(("make", "y"), [(classifier, np.c_[label, X["kind"]]), (regressor, value)])
+def test_self_training_keeps_what_the_labels_taught(make, y, capsys):
+    model = make(verbose=1).fit(X[:100], y[:100], X_unlabeled=table(300, seed=1)[0])
+    assert "Self-training" in (shown := capsys.readouterr().out) and "Pretraining" not in shown
+    assert model.score(X[100:], y[100:]) > make().fit(X[:100], y[:100]).score(X[100:], y[100:]) - 0.1
+
+
+def test_a_generous_time_limit_changes_nothing(clock):
+    assert same(classifier(time_limit=1e6).fit(X, label), classifier().fit(X, label), X)
+
+
+def test_hold_anneals_once_validation_stalls_and_resumes_exactly(tmp_path, monkeypatch):
+    monkeypatch.setattr(length, "_STEPS_HELD", 30)
+    settings = {"schedule": "hold", "max_epochs": 200, "patience": 200}
+    noise = np.random.default_rng(0).normal(size=len(X))
+    whole = regressor(**settings).fit(X, noise)
+    assert len(whole.history_) < 60 and whole.history_["learning_rate"].iloc[-1] < 0.1 * whole.learning_rate
+    regressor(**settings, checkpoint=tmp_path, callback=lambda record: record["epoch"] == 12).fit(X, noise)
+    resumed = regressor(**settings, checkpoint=tmp_path).fit(X, noise)
+    assert same(whole, resumed, X) and whole.history_.equals(resumed.history_)
+
+
+def test_the_pilot_gives_depth_to_a_hard_table_and_members_to_a_noisy_one():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, size=(5000, 3))
+    noisy, hard = (
+        InterpreTabNetRegressor(random_state=0, callback=lambda record: True).fit(X, y)
+        for y in (X[:, 0] + 3 * rng.normal(size=5000), np.sin(X.prod(axis=1)))
+    )
+    assert hard.network_.shape.n_independent > noisy.network_.shape.n_independent
+    assert hard.network_.shape.n_members < noisy.network_.shape.n_members
+    assert hard.partial_fit(X[:100], X[:100, 0]).network_.shape.n_independent > 1
