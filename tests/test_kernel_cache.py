@@ -57,9 +57,9 @@ ELSEWHERE = """
 import multiprocessing, numba.core.event, numpy as np, torch
 from small import classifier, table
 
-torch.set_num_threads(2)
-X, _, y = table(300)
-model = classifier(max_epochs=1, n_d=16).fit(X, y)
+torch.set_num_threads(3)  # their parts do not end where vectors do
+X = table(300)[0]
+model = classifier(max_epochs=1, n_d=16, n_members=20).fit(X, np.arange(300) % 7)
 order = np.random.default_rng(0).permutation(len(X))
 for method in (model.predict_proba, model.embed, lambda rows: model.explain(rows).importance.to_numpy()):
     assert np.array_equal(method(X.iloc[order]), method(X)[order])
@@ -96,4 +96,4 @@ def test_the_cache_follows_helpers_and_constants_and_never_fails_a_run(tmp_path)
 def test_a_row_is_alike_in_any_place_under_avx2_and_a_forked_worker_compiles_nothing():
     """OpenBLAS's code for Haswell and Zen rounds the rows at the edges of a tile differently."""
     avx2 = {"OPENBLAS_CORETYPE": "Haswell", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
-    python(Path(__file__).parent, ELSEWHERE, **avx2)
+    python(Path(__file__).parent, ELSEWHERE, OMP_WAIT_POLICY="passive", **avx2)

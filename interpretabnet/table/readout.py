@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/library/table/readout.ipynb #47809eed
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,14 @@ def count_classes(targets: Targets) -> list[int]:
 def average_members(outputs: torch.Tensor, targets: Targets) -> torch.Tensor:
     "[..., members, outputs, rows] to the mean probabilities or standardised predictions [..., outputs, rows]."
     if isinstance(targets, ClassTargets):
-        outputs = torch.cat([logits.softmax(-2) for logits in outputs.split(count_outputs(targets), -2)], -2)
+        # PyTorch's own softmax rounds the rows at the end of a thread's part differently.
+        odds = [(logits - logits.amax(-2, keepdim=True)).exp() for logits in outputs.split(count_outputs(targets), -2)]
+        outputs = torch.cat([part / part.sum(-2, keepdim=True) for part in odds], -2)
     return outputs.mean(-3)
 
 
 def _per_target(means: Floats, targets: Targets) -> list[Floats]:
-    return np.split(means.astype(float), np.cumsum(count_outputs(targets))[:-1], axis=1)
+    return [means[:, a:b].astype(float) for a, b in pairwise(accumulate(count_outputs(targets), initial=0))]
 
 
 def probabilities(means: Floats, targets: Targets) -> Any:

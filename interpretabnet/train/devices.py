@@ -51,7 +51,7 @@ def usual_modes() -> Iterator[None]:
     with (
         torch.inference_mode(False),
         torch.enable_grad(),
-        torch.autocast("cpu", enabled=False),
+        torch.autocast("cpu", enabled=False) if torch.is_autocast_enabled("cpu") else nullcontext(),
         torch.autocast("cuda", enabled=False) if torch.is_autocast_enabled("cuda") else nullcontext(),
         nullcontext() if torch.get_default_device().type == "cpu" else torch.device("cpu"),
     ):
