@@ -109,8 +109,8 @@ website:
               - library/estimators/constraints.ipynb
               - library/estimators/inputs.ipynb
               - library/estimators/labels.ipynb
-              - library/estimators/scoring.ipynb
               - library/estimators/pilot.ipynb
+              - library/estimators/scoring.ipynb
               - library/estimators/preparing.ipynb
               - library/estimators/fitting.ipynb
               - library/estimators/contributions.ipynb
