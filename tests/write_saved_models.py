@@ -54,12 +54,14 @@ if __name__ == "__main__":
         "TabNetClassifier": np.c_[amount > 0, X["owner"]],
         "TabNetRegressor": np.c_[amount, X["code"]],
     }
+    constraints = {"monotonic_cst": {"amount": 1}, "special_values": {"amount": [0]}}
     folder = FOLDER / f"version_{VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
     for kind, y in targets.items():
         model = getattr(interpretabnet, kind)(
             n_d=2, n_a=2, n_steps=2, n_members=2, max_epochs=5, random_state=0,
             categorical_features=["code"], feature_groups=[["town", "opened"]],
+            **(constraints if kind == "InterpreTabNetRegressor" else {}),
         ).fit(X, y)  # fmt: skip
         model.save(folder / f"{kind}.zip")
         (folder / f"{kind}.json").write_text(json.dumps(outputs(model)) + "\n")

@@ -21,7 +21,7 @@ from .archives import check_size, replacing
 from .packing import LeftOut, blocks_of, pack
 
 # %% ../../nbs/library/formats/saving.ipynb #a26094d9
-FORMAT, VERSION = "interpretabnet", 1
+FORMAT, VERSION = "interpretabnet", 2
 
 
 def write_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
