@@ -70,7 +70,9 @@ def test_declined_rows_get_adverse_reasons_whatever_else_is_in_the_file(folder, 
     score_file(model, path, tmp_path / "all.csv")
     risks = np.sort(pd.read_csv(tmp_path / "all.csv")["probability of bad"])
     cutoff = float(risks[-13:-11].mean())
-    assert run("score", folder / "model.zip", path, "--out", tmp_path / "all.csv", "--cutoff", cutoff, "--reasons", 2) == 0
+    assert (
+        run("score", folder / "model.zip", path, "--out", tmp_path / "all.csv", "--cutoff", cutoff, "--reasons", 2) == 0
+    )
     scored = pd.read_csv(tmp_path / "all.csv")
     declined = scored["declined"]
     assert declined.equals(scored["probability of bad"] >= cutoff) and declined.sum() == 12

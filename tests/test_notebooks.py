@@ -59,6 +59,7 @@ def test_next_leads_to_the_next_notebook():
     }
     assert not wrong
 
+
 def test_the_top_level_and_the_lessons_stay_short():
     assert len(TOP) <= 45
     for path in NOTEBOOKS:

@@ -47,9 +47,7 @@ def test_files(model, tmp_path):
     assert same(load(tmp_path / "model.zip", **BLOCKS).fit(X, y), load(tmp_path / "model.zip", **BLOCKS), X)
     model.to_onnx(tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    _, probabilities, importance = session.run(
-        None, onnx_inputs(model, X)
-    )
+    _, probabilities, importance = session.run(None, onnx_inputs(model, X))
     assert np.allclose(probabilities, model.predict_proba(X), atol=1e-4)
     assert np.allclose(importance, model.explain(X).importance, atol=1e-3)
 

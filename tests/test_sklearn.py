@@ -112,7 +112,10 @@ def test_a_failed_fit_leaves_the_earlier_model(model, warm_start):
     trying = pickle.loads(pickle.dumps(model)).set_params(warm_start=warm_start)
     with pytest.raises(ValueError, match="infinity"):
         trying.fit(X.assign(b=np.inf), label)
-    with mock.patch("interpretabnet.estimators.base.attribute_all", side_effect=MemoryError), pytest.raises(MemoryError):
+    with (
+        mock.patch("interpretabnet.estimators.base.attribute_all", side_effect=MemoryError),
+        pytest.raises(MemoryError),
+    ):
         trying.fit(X[:100], label[:100])  # after training, while measuring importances
     with pytest.raises(ValueError, match="diverged"):
         trying.set_params(learning_rate=1e9).fit(X, label)

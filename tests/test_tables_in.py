@@ -210,7 +210,11 @@ def exported(tmp_path_factory):
     problem = define_problem(path, "late", missing="-7,-8,?", encoding="cp1252")
     fitted = fit_model(problem, "smoke", verbose=0)
     fitted.save(folder / "model.zip")
-    return path, load(folder / "model.zip"), fitted.predict_proba(pd.concat([problem.X_train, problem.X_test]).sort_index())
+    return (
+        path,
+        load(folder / "model.zip"),
+        fitted.predict_proba(pd.concat([problem.X_train, problem.X_test]).sort_index()),
+    )
 
 
 def test_how_the_file_was_read_travels_with_the_model(exported):
