@@ -67,7 +67,7 @@ def resolve_auto(
         sizes["max_epochs"] *= 4 if hard and model.early_stopping else 1
     longest = sizes["max_epochs"] if model.max_epochs == "auto" else model.max_epochs
     sizes["patience"] = longest if hard else longest / 2 if kind == "usual" else max(4, 50 / steps)
-    sizes["optimizer"] = "muon" if longest * steps >= 150 else "adamw"  # whose first steps are longer
+    sizes["optimizer"] = "muon" if n_rows >= 5000 and longest * steps >= 150 else "adamw"
     if earlier := earlier or (model.pretrained and model.pretrained.network):
         sizes |= {name: getattr(earlier.shape, name) for name in ("n_members", "n_d", "n_independent")}
     for name, value in sizes.items():
