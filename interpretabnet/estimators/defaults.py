@@ -24,19 +24,19 @@ Kind = Literal["noisy", "usual", "hard"]
 
 def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
     "What a kind of table gets. `work` is an epoch of one member, in millions of cells."
-    small, epochs = min(math.sqrt(2500 / n_rows), 1), (10_000 / n_rows) ** 0.3
+    small, deep = min(math.sqrt(2500 / n_rows), 1), kind in ("usual", "hard")
+    bounds = (2_000, 15_000, 60_000) if deep else (2_000, 40_000, 150_000)
     sizes: dict[str, Any] = {"n_d": 16, "n_independent": 1, "n_members": np.clip(5 // work, 4, 20)}
-    bounds = (2_000, 15_000, 60_000) if kind else (2_000, 40_000, 150_000)
-    sizes["batch_size"] = 128 * 2 ** sum(n_rows > bound for bound in bounds)
-    sizes |= {"virtual_batch_size": 128, "validation_fraction": min(10_000 / n_rows, 0.125), "schedule": "cosine"}
-    sizes |= {"learning_rate": 0.04, "weight_decay": 0.3 * min(20_000 / n_rows, 1) ** 0.7, "dropout": 0.1 * small**2}
-    if kind is None:
-        sizes |= {"learning_rate": 0.06 * max(small, 0.5), "weight_decay": 0.15 * small}
-    elif kind == "noisy":
-        sizes |= {"n_members": np.clip(12 // work, 4, 24), "max_epochs": 15 * epochs}
-    elif kind == "usual":
-        sizes |= {"n_d": 24, "n_independent": 2, "n_members": np.clip(2.5 // work, 3, 10), "max_epochs": 30 * epochs}
-    else:
+    sizes |= {"batch_size": 128 * 2 ** sum(n_rows > bound for bound in bounds), "virtual_batch_size": 128}
+    sizes |= {"validation_fraction": min(10_000 / n_rows, 0.125), "optimizer": "adamw", "schedule": "cosine"}
+    sizes |= {"learning_rate": 0.06 * max(small, 0.5), "weight_decay": 0.15 * small, "dropout": 0.1 * small**2}
+    if kind == "noisy":
+        sizes["n_members"] = np.clip(11 // work, 4, 24)
+    if deep:
+        sizes |= {"n_d": 24, "n_independent": 2, "n_members": np.clip(2.5 // work, 3, 10), "optimizer": "muon"}
+        sizes |= {"learning_rate": 0.04, "weight_decay": 0.3 * min(20_000 / n_rows, 1) ** 0.7}
+        sizes["max_epochs"] = 30 * (10_000 / n_rows) ** 0.3
+    if kind == "hard":
         sizes |= {"n_d": 40, "n_independent": 3, "n_members": np.clip(3.5 // work, 2, 3), "dropout": 0.0}
         sizes |= {"batch_size": 1024 if n_rows > 15_000 else 512, "virtual_batch_size": 256, "schedule": "hold"}
         sizes["max_epochs"] = np.clip(90 / work**0.36, 5, 90)
@@ -57,17 +57,18 @@ def resolve_auto(
     sizes = _sizes(kind, n_rows, work)
     one_pass = math.ceil(n_rows / (sizes["batch_size"] if model.batch_size == "auto" else model.batch_size))
     steps = model.steps_per_epoch or one_pass
-    if kind:
+    if "max_epochs" in sizes:
         sizes["max_epochs"] *= one_pass / steps
     else:
         sizes["max_epochs"] = np.clip(4000 / steps, 5, max(25 if n_rows < 5000 else 40, 160 / steps))
     if model.time_limit:
+        if kind is None and n_rows >= 5000:  # no time for a pilot
+            sizes["optimizer"] = "muon"
         affordable = model.time_limit / (_SECONDS_PER_WORK * work * (4 if hard else 1))
         sizes["n_members"] = min(sizes["n_members"], affordable)
         sizes["max_epochs"] *= 4 if hard and model.early_stopping else 1
     longest = sizes["max_epochs"] if model.max_epochs == "auto" else model.max_epochs
     sizes["patience"] = longest if hard else longest / 2 if kind == "usual" else max(4, 50 / steps)
-    sizes["optimizer"] = "muon" if n_rows >= 5000 and longest * steps >= 150 else "adamw"
     if earlier := earlier or (model.pretrained and model.pretrained.network):
         sizes |= {name: getattr(earlier.shape, name) for name in ("n_members", "n_d", "n_independent")}
     for name, value in sizes.items():
