@@ -40,9 +40,8 @@ def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Any:
         return kind(**tabnet_settings(name, scale) | changes)
     if name == "sparse":
         sparse: dict[str, Any] = {"n_members": 1, "n_steps": 1, "alpha": 2.0, "lambda_sparse": 0.002}
-        return InterpreTabNetClassifier(
-            **sparse | ({} if scale == 1 else {"max_epochs": math.ceil(40 * scale)}) | changes
-        )
+        sparse |= {} if scale == 1 else {"max_epochs": math.ceil(40 * scale)}
+        return InterpreTabNetClassifier(**sparse | changes)
     settings = interpretabnet_settings(scale)
     if name == "interpretabnet_baseline":
         return TabNetClassifier(**settings | changes)
