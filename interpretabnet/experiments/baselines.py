@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -32,6 +33,10 @@ def _text(X: pd.DataFrame) -> list[Any]:
 
 def _text_as_categories(X: pd.DataFrame) -> pd.DataFrame:
     return X.astype(dict.fromkeys(_text(X), "category"))
+
+
+def _text_as_strings(X: pd.DataFrame) -> pd.DataFrame:
+    return X.assign(**{name: X[name].astype(object).map(str) for name in _text(X)})
 
 
 class Peer(BaseEstimator):
@@ -93,8 +98,7 @@ class _StoppedLightGBM(Peer):
 
 
 class _CatBoost(Peer):
-    def prepare(self, X: pd.DataFrame) -> pd.DataFrame:
-        return X.assign(**{name: X[name].astype(object).map(str) for name in _text(X)})
+    prepare = staticmethod(_text_as_strings)
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         from catboost import CatBoostClassifier, CatBoostRegressor
@@ -110,6 +114,20 @@ def _ebm(task: Task, seed: int) -> BaseEstimator:
 
     peer = ExplainableBoostingRegressor if task == "regression" else ExplainableBoostingClassifier
     return peer(random_state=seed, n_jobs=1)
+
+# %% ../../nbs/library/experiments/baselines.ipynb #6860455a
+class _RealMLP(Peer):
+    def prepare(self, X: pd.DataFrame) -> pd.DataFrame:
+        return _text_as_strings(X).fillna(self.medians_)
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        from pytabkit import RealMLP_TD_Classifier, RealMLP_TD_Regressor
+
+        peer = partial(RealMLP_TD_Classifier, val_metric_name="cross_entropy", use_ls=False)
+        self.model_ = (peer if is_classifier(self) else RealMLP_TD_Regressor)(device="cpu", n_threads=1)
+        self.medians_ = X.select_dtypes("number").median().fillna(0)
+        self.model_.set_params(random_state=self.seed).fit(self.prepare(X), y, cat_col_names=_text(X))
+        return self
 
 # %% ../../nbs/library/experiments/baselines.ipynb #86f592ea
 @contextmanager
@@ -167,5 +185,6 @@ BASELINES: dict[str, Callable[[Task, int], BaseEstimator]] = {
     "LightGBM, stopped": _StoppedLightGBM,
     "CatBoost": _CatBoost,
     "pytorch-tabnet": pytorch_tabnet_baseline,
+    "RealMLP": _RealMLP,
     "EBM": _ebm,
 }
