@@ -178,7 +178,6 @@ def group_fits(fits: Sequence[Prepared]) -> list[list[int]]:
         rows = min(settings.batch_size, len(folds.table.cells))
         each = shape.n_members * rows * max(shape.embedding_dim * len(network.groups), 8 * (shape.n_d + shape.n_a))
         shapes = folds.train.shape, folds.valid.shape, count_classes(fit.targets), network.categorical.tolist(), shape
-        alike[1 if alone else max(_ACTIVATION_BUDGET // each, 1), steady_repr((shapes, fit.supervised.config))].append(
-            i
-        )
+        size = 1 if alone else max(_ACTIVATION_BUDGET // each, 1)
+        alike[size, steady_repr((shapes, fit.supervised.config))].append(i)
     return [own[start : start + size] for (size, _), own in alike.items() for start in range(0, len(own), size)]
