@@ -19,7 +19,7 @@ from interpretabnet.nn.network import Network
 Settings = TypeVar("Settings")
 
 # %% ../../nbs/library/estimators/defaults.ipynb #52816af1
-Kind = Literal["noisy", "usual", "hard"]
+Kind = Literal["clean", "noisy", "usual", "hard"]
 
 
 def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
@@ -32,6 +32,9 @@ def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
     sizes |= {"learning_rate": 0.06 * max(small, 0.5), "weight_decay": 0.15 * small, "dropout": 0.1 * small**2}
     if kind == "noisy":
         sizes["n_members"] = np.clip(11 // work, 4, 24)
+    if kind == "clean":
+        sizes |= {"n_members": np.clip(2 // work, 4, 12), "optimizer": "muon", "max_epochs": 80}
+        sizes |= {"learning_rate": 0.04, "weight_decay": 0.3, "dropout": 0.05}
     if deep:
         sizes |= {"n_d": 24, "n_independent": 2, "n_members": np.clip(2.5 // work, 3, 10), "optimizer": "muon"}
         sizes |= {"learning_rate": 0.04, "weight_decay": 0.3 * min(20_000 / n_rows, 1) ** 0.7}
@@ -68,7 +71,9 @@ def resolve_auto(
         sizes["n_members"] = min(sizes["n_members"], affordable)
         sizes["max_epochs"] *= 4 if hard and model.early_stopping else 1
     longest = sizes["max_epochs"] if model.max_epochs == "auto" else model.max_epochs
-    sizes["patience"] = longest if hard else longest / 2 if kind == "usual" else max(4, 50 / steps)
+    sizes["patience"] = {"hard": longest, "usual": longest / 2, "clean": longest / 3}.get(
+        kind or "", max(4, 50 / steps)
+    )
     if earlier := earlier or (model.pretrained and model.pretrained.network):
         sizes |= {name: getattr(earlier.shape, name) for name in ("n_members", "n_d", "n_independent")}
     for name, value in sizes.items():

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.stats import entropy
 
 from .defaults import Kind, pick, resolve_auto
 from .parameters import Parameters
@@ -24,7 +25,7 @@ from ..train.objectives import Supervised, standard_loss
 from ..train.optimiser import TrainConfig
 
 # %% ../../nbs/library/estimators/pilot.ipynb #58bf19f7
-_FEWEST_ROWS, _SHORTEST_LIMIT, _FEWEST_ROWS_SEEN = 5000, 10, 300_000
+_FEWEST_ROWS, _LARGE, _SHORTEST_LIMIT, _FEWEST_ROWS_SEEN = 200, 5000, 10, 300_000
 
 
 def pilot_settings(model: Parameters, n_rows: int, n_columns: int) -> Any:
@@ -34,8 +35,9 @@ def pilot_settings(model: Parameters, n_rows: int, n_columns: int) -> Any:
     if n_rows < _FEWEST_ROWS or not long or (model.time_limit or np.inf) < _SHORTEST_LIMIT:
         return None
     network = {"n_members": 1, "n_d": 16, "n_independent": 1, "n_steps": 2}
-    batch = 128 * min(n_rows // 4000, 4)  # few enough passes that it does not yet overfit
-    run = {"batch_size": batch, "virtual_batch_size": batch // 2, "steps_per_epoch": 50, "max_epochs": 6, "patience": 6}
+    batch = 128 * min(max(n_rows // 4000, 1), 4)  # few enough passes that it does not yet overfit
+    run = {"batch_size": batch, "virtual_batch_size": batch // 2, "max_epochs": 6, "patience": 6}
+    run["steps_per_epoch"] = 50 if n_rows >= _LARGE else 25
     descent = {"optimizer": "muon", "schedule": "constant", "learning_rate": 0.03, "weight_decay": 0.05}
     others = {"validation_fraction": min(4000 / n_rows, 0.2), "early_stopping": True, "average_weights": True}
     others["mixed_precision"] = False
@@ -49,9 +51,17 @@ def kind_of(val_losses: Sequence[float]) -> Kind:
     return "hard" if fall > min(0.03, 0.2 * halfway) else "noisy" if fall < 0.04 * halfway else "usual"
 
 
+def _constant_loss(folds: Folds, n_classes: Sequence[int]) -> float:
+    "The loss of the best constant guess. Numbers are standardised."
+    if not n_classes:
+        return 1.0
+    targets, weights = folds.table.targets.long().numpy(), folds.table.weights.numpy()
+    return float(np.mean([entropy(np.bincount(codes, weights)) for codes in targets.T]))
+
+
 def run_pilot(
     settings: Any, network: Network, folds: Folds, n_classes: Sequence[int], device: torch.device, deadline: Deadline
-) -> Kind:
+) -> Kind | None:
     "Train `network`, and judge the table by its validation loss."
     objective = set_backend(Supervised(network, standard_loss(n_classes), 1e-3), settings.backend)
     pace = Pace(deadline, 0.25) if settings.time_limit else None
@@ -59,4 +69,6 @@ def run_pilot(
     if run_epochs(trainer, graph=False)[1]:
         raise KeyboardInterrupt  # there is no model to keep yet
     losses = [loss for (loss,) in trainer.history["val_loss"]]
+    if folds.train.size + folds.valid.size < _LARGE:
+        return "clean" if min(losses) < _constant_loss(folds, n_classes) / 2 else None
     return kind_of(losses) if len(losses) == settings.max_epochs else "usual"

@@ -35,13 +35,13 @@ def bin_edges(x: Floats, n_bins: int) -> Floats:
     return np.unique(np.quantile(values, np.linspace(0, 1, n_bins + 1), weights=weights, method="inverted_cdf"))
 
 # %% ../../nbs/library/table/encoding.ipynb #6805e396
-SHRINKAGE = 10  # the rows of prior belief in a level's mean
-
-
 def level_means(codes: NDArray[np.intp], target: Floats, n_levels: int) -> Floats:
-    "The shrunk mean of the centred `target` for each level, or 0 for a level of one row."
-    counts = np.bincount(codes, minlength=n_levels)
-    return (counts > 1) * np.bincount(codes, target, n_levels) / (counts + SHRINKAGE)
+    "The shrunk mean of the standardised `target` for each level."
+    counts, sums, squares = (np.bincount(codes, weights, n_levels) for weights in (None, target, target**2))
+    n, pairs = counts[counts > 1], (sums**2 - squares)[counts > 1]
+    agreement, error = (pairs / (n - 1)).sum(), np.sqrt(2 * (n / (n - 1)).sum())
+    rho = np.clip((agreement - 2 * error) / max(n.sum(), 1), 0, 0.9)
+    return rho * sums / (1 + (counts - 1) * rho)
 
 
 def unseen_means(codes: NDArray[np.intp], target: Floats, n_levels: int, folds: NDArray[np.intp]) -> Floats:
