@@ -44,6 +44,8 @@ def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
         sizes |= {"batch_size": 1024 if n_rows > 15_000 else 512, "virtual_batch_size": 256, "schedule": "hold"}
         sizes["max_epochs"] = np.clip(90 / work**0.36, 5, 90)
         sizes["validation_fraction"] = np.clip(1200 / n_rows, 0.01, 0.125)
+        if n_rows > 150_000:
+            sizes |= {"n_d": 64, "learning_rate": 0.02, "max_epochs": max(sizes["max_epochs"], min(1600 / work, 48))}
     return sizes
 
 # %% ../../nbs/library/estimators/defaults.ipynb #b9f6cdc9

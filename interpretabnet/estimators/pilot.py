@@ -44,11 +44,13 @@ def pilot_settings(model: Parameters, n_rows: int, n_columns: int) -> Any:
     return resolve_auto(copy.copy(model).set_params(**network, **run, **descent, **others), n_rows, n_columns)
 
 
-def kind_of(val_losses: Sequence[float]) -> Kind:
+def kind_of(val_losses: Sequence[float], constant_loss: float) -> Kind:
     "The kind of table on which a pilot's validation loss went like this."
     halfway = min(val_losses[: (len(val_losses) + 1) // 2])
     fall = halfway - min(val_losses)
-    return "hard" if fall > min(0.03, 0.2 * halfway) else "noisy" if fall < 0.04 * halfway else "usual"
+    if fall > min(0.03, 0.2 * halfway):
+        return "hard"
+    return "noisy" if fall < 0.04 * halfway and halfway > constant_loss / 4 else "usual"
 
 
 def _constant_loss(folds: Folds, n_classes: Sequence[int]) -> float:
@@ -68,7 +70,7 @@ def run_pilot(
     trainer = Trainer(objective, folds, pick(TrainConfig, settings), device, pace=pace)
     if run_epochs(trainer, graph=False)[1]:
         raise KeyboardInterrupt  # there is no model to keep yet
-    losses = [loss for (loss,) in trainer.history["val_loss"]]
+    losses, constant = [loss for (loss,) in trainer.history["val_loss"]], _constant_loss(folds, n_classes)
     if folds.train.size + folds.valid.size < _LARGE:
-        return "clean" if min(losses) < _constant_loss(folds, n_classes) / 2 else None
-    return kind_of(losses) if len(losses) == settings.max_epochs else "usual"
+        return "clean" if min(losses) < constant / 2 else None
+    return kind_of(losses, constant) if len(losses) == settings.max_epochs else "usual"
