@@ -29,7 +29,8 @@ class ApiBox:
     """What `show_doc` draws: a heading, the call, and the whole docstring."""
 
     def __init__(self, sym, name=None, title_level=3):
-        self.sym = sym.fget if isinstance(sym, property) else sym
+        # A threaded kernel is an object that holds its function.
+        self.sym = sym.fget if isinstance(sym, property) else getattr(sym, "function", sym)
         self.name, self.level = name or self.sym.__qualname__, title_level
 
     def call(self) -> str:
