@@ -40,9 +40,9 @@ def study(batched: bool = False, **options) -> StabilityStudy:
             return super().fit(X, y)
 
     class BatchedTree(Tree):
-        def _fit_together(self, models, tables):
+        def fit_together(self, models, tables):
             for model, rows in zip(models, tables, strict=True):
-                model.fit(*rows).group_size_ = len(models)
+                model.fit(**rows).group_size_ = len(models)
 
     X, y = load_wine(return_X_y=True, as_frame=True)
     estimator = (BatchedTree if batched else Tree)(max_features=2)

@@ -139,9 +139,9 @@ def test_rare_levels_still_count_after_pretraining():
 def test_a_study_trained_as_one_run_agrees_with_separate_fits():
     class OneByOne(type(classifier())):
         @staticmethod
-        def _fit_together(models, tables):
+        def fit_together(models, tables):
             for model, rows in zip(models, tables, strict=True):
-                model.fit(*rows)
+                model.fit(**rows)
 
     model = classifier(max_epochs=6, patience=1)
     together, apart = (

@@ -209,7 +209,7 @@ class _Explaining(_Predicting):
         frame.attrs = attrs
         return frame
 
-# %% ../../nbs/library/estimators/base.ipynb #eda6c802
+# %% ../../nbs/library/estimators/base.ipynb #e8f20602
 _ROWS_IN_A_HURRY = 2000
 
 
@@ -260,17 +260,17 @@ class _Keeping(_Explaining):
 
     @staticmethod
     @usual_modes()
-    def _fit_together(models: Sequence["_Keeping"], tables: Sequence[tuple[Any, Any]]) -> None:
+    def fit_together(models: Sequence["_Keeping"], tables: Sequence[dict[str, Any]]) -> None:
         "Fit each model on its own `(X, y)`, in as few runs as memory allows. They differ only in `random_state`."
-        for part in gen_batches(len(models), max(2**26 // int(np.prod(tables[0][0].shape)), 1)):  # 0.5 GB of cells
+        for part in gen_batches(len(models), max(2**26 // int(np.prod(tables[0]["X"].shape)), 1)):  # 0.5 GB of cells
             fits = [
-                model._prepare(Given(*table), None) for model, table in zip(models[part], tables[part], strict=True)
+                model._prepare(Given(**table), None) for model, table in zip(models[part], tables[part], strict=True)
             ]
             for together in group_fits(fits):
                 for i, result in zip(together, train([fits[i] for i in together]), strict=True):
                     if result.interrupted:  # half-trained models would spoil the study
                         raise KeyboardInterrupt
-                    models[part][i]._keep(tables[part][i][0], fits[i], result)
+                    models[part][i]._keep(tables[part][i]["X"], fits[i], result)
 
 # %% ../../nbs/library/estimators/base.ipynb #438fce6c
 class _Fitting(_Keeping):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/contributions.ipynb #6c92da09
+# %% ../../nbs/library/estimators/contributions.ipynb #1c7e894f
 import time
 import warnings
 from collections.abc import Callable
@@ -17,6 +17,7 @@ import pandas as pd
 import torch
 from sklearn.tree import DecisionTreeRegressor
 
+from interpretabnet.checks import CostWarning
 from interpretabnet.estimators.inputs import chunks
 from interpretabnet.explain.reasons import show_value
 from interpretabnet.explain.shapley import Game, count_evaluations, shapley_values
@@ -134,7 +135,7 @@ def _references(model: Any, game: Game, background: Any, cutoff: Any) -> tuple[F
     baseline = float(game.predict_rows(cells).mean())
     return cells, baseline, spelled if background is None else f"the mean over {len(cells):,} background rows"
 
-# %% ../../nbs/library/estimators/contributions.ipynb #9a419a06
+# %% ../../nbs/library/estimators/contributions.ipynb #976c5475
 _LARGE_CALL = 5e10  # predictions times weights: roughly fifteen seconds on one core
 
 
@@ -160,6 +161,7 @@ def _say_cost(game: Game, n_predictions: int, cells: Floats) -> None:
     warnings.warn(
         f"These contributions need {n_predictions:,} predictions, which will take about {seconds:,.0f} seconds. "
         "The cost grows with the rows, the columns, the background and n_evaluations; `explain` is far cheaper.",
+        CostWarning,
         stacklevel=4,
     )
 

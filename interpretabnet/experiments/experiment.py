@@ -78,7 +78,7 @@ def _study(model: Any, split: Split, n_models: int, n_rows: int | None, shuffles
         row["variance across models"] = falls.var(axis=0, ddof=0).mean()
     return study.importances, study.top_k, row
 
-# %% ../../nbs/library/experiments/experiment.ipynb #da0d0f89
+# %% ../../nbs/library/experiments/experiment.ipynb #cbf0e0c7
 class Experiment:
     "One run of the notebook `name`. It collects a row for each model that it fits."
 
@@ -136,8 +136,9 @@ class Experiment:
         if missing and isinstance(model, Estimator):
             for each in models if self._folder and self.budget == "full" else ():
                 each.checkpoint = self._folder
-            tables: Any = [(s.X, s.y, None, s.X_val, s.y_val, s.X_unlabeled) for s in map(splits.__getitem__, missing)]
-            model._fit_together([models[i] for i in missing], tables)
+            arguments = "X", "y", "X_val", "y_val", "X_unlabeled"
+            tables = [{name: getattr(splits[i], name) for name in arguments} for i in missing]
+            model.fit_together([models[i] for i in missing], tables)
         outcomes = []
         for request, each, split in zip(requests, models, splits, strict=True):
             outcome = self._cache(request, partial(_outcome, each, split, explain))

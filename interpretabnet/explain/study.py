@@ -106,23 +106,23 @@ def _measure(run: _Run, X: Any, y: Any, importance: _Importance, n_repeats: int)
         )
     return own
 
-# %% ../../nbs/library/explain/study.ipynb #f13966e1
+# %% ../../nbs/library/explain/study.ipynb #38fe3244
 @runtime_checkable
 class FitsTogether(Protocol):
     """An estimator that can train several of its kind at once."""
 
-    def _fit_together(self, models: Sequence[Any], tables: Sequence[tuple[Any, Any]]) -> None:
-        """Fit each model in place on its own `(X, y)`."""
+    def fit_together(self, models: Sequence[Any], tables: Sequence[dict[str, Any]]) -> None:
+        """Fit each model in place, with its own arguments of `fit`."""
 
 
 def _fit_group(runs: list[_Run], X: Any, y: Any, measure: Callable[..., Any]) -> list[tuple[Any, Any]]:
     """Fit the models of one worker, and return each with what `measure(run, X, y)` finds."""
-    tables = [(take_rows(X, run.rows), take_rows(y, run.rows)) for run in runs]
+    tables = [{"X": take_rows(X, run.rows), "y": take_rows(y, run.rows)} for run in runs]
     if isinstance(runs[0].model, FitsTogether):
-        runs[0].model._fit_together([run.model for run in runs], tables)
+        runs[0].model.fit_together([run.model for run in runs], tables)
     else:
         for run, table in zip(runs, tables, strict=True):
-            run.model.fit(*table)
+            run.model.fit(table["X"], table["y"])
     return [(run.model, measure(run, X, y)) for run in runs]
 
 
