@@ -160,7 +160,6 @@ def test_a_report_for_a_validator(tmp_path):
 
     reasons = pd.read_csv(tmp_path / "reasons.csv")
     assert len(reasons) and written["declined"][reasons["row"]].all() and (reasons["contribution"] > 0).all()
-    assert reasons["firm"].dtype == bool
     assert evidence.cutoffs.loc[0.4, "declined"] == written["declined"].mean()
 
     assert evidence.drift["size"].to_dict() == {"income": "large", "cards": "small", "months": "small"}

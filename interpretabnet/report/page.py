@@ -54,7 +54,7 @@ def _curves(evidence: Evidence) -> list[tuple[Any, str]]:
         drawn.append((column.name, picture(figures.draw_curve, curve, codes, caption, limits, percent, height=2.3)))
     return drawn
 
-# %% ../../nbs/library/report/page.ipynb #1c1884e6
+# %% ../../nbs/library/report/page.ipynb #c3daed01
 def _example(evidence: Evidence, title: str, contributions: pd.DataFrame) -> dict[str, Any]:
     row, X = contributions.index[0], evidence.problem.X_test
     total = contributions.attrs["baseline"] + contributions.to_numpy().sum()
@@ -104,7 +104,6 @@ def _declined(evidence: Evidence) -> dict[str, Any] | None:
     ranked = stated.loc[first.index].sort_values(ascending=False)
     return {
         "count": len(first),
-        "firm": first["firm"].mean(),
         "columns": (counts.fillna(0) / len(first)).sort_values(["first", "any"], ascending=False).head(8),
         "cases": {row: (stated[row], reasons.loc[[row]]) for row in ranked.index[[0, len(ranked) // 2, -1]]},
     }

@@ -61,7 +61,7 @@ def _prediction_checks(evidence: Evidence) -> list[Check]:
         checks.append(_graded(question, int(miss >= 0.05), ("Yes.", doubt), measured))
     return checks
 
-# %% ../../nbs/library/report/verdict.ipynb #8ab484ad
+# %% ../../nbs/library/report/verdict.ipynb #c5fb2623
 def _explanation_checks(evidence: Evidence) -> list[Check]:
     stable, faithful = "Do the same columns matter after retraining?", "Do the important columns drive the predictions?"
     if evidence.stability is None or evidence.faithfulness is None:
@@ -86,7 +86,7 @@ def _explanation_checks(evidence: Evidence) -> list[Check]:
         same, question = evidence.row_stability.iloc[0], "Does one case keep its reasons after retraining?"
         answers = (
             "Yes.",
-            "Partly: quote only what reasons.csv marks as firm.",
+            "Partly: another fit may put its reasons in another order.",
             "No: another fit would give it other reasons.",
         )
         measured = f"Two retrained models give a case the same first reason {same:.0%} of the time."
