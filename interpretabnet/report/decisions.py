@@ -80,7 +80,7 @@ def _each_warning_once() -> Iterator[None]:
     for each in reversed(kinds.values()):
         warnings.warn(each.message, stacklevel=4)
 
-# %% ../../nbs/library/report/decisions.ipynb #6305908b
+# %% ../../nbs/library/report/decisions.ipynb #596bdeba
 def _bad_class(model: Any, cutoff: float, positive: Any) -> Any:
     """The class whose probability the cut-off applies to, or None for a regressor."""
     labels = [python_value(label) for label in getattr(model, "classes_", ())]
@@ -113,7 +113,7 @@ def _predictions(model: Any, X: pd.DataFrame) -> dict[str, Any]:
 
 
 def _reasons(model: Any, declined: pd.DataFrame, bad: Any, cutoff: float, top: int) -> dict[str, Any]:
-    fields = {"column": "", "value": " value", "contribution": " contribution", "firm": " is firm"}
+    fields = {"column": "", "value": " value", "contribution": " contribution"}
     table = pd.DataFrame(columns=["rank", *fields])
     if len(declined):
         contributions = model.contributions(declined, class_label=bad, cutoff=cutoff)
