@@ -139,6 +139,7 @@ website:
             contents:
               - library/datasets/credit.ipynb
               - library/datasets/synthetic.ipynb
+              - library/datasets/policies.ipynb
               - library/datasets/public.ipynb
           - section: Experiments
             contents:

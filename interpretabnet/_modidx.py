@@ -15,6 +15,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                     'interpretabnet.cli.score': ('library/cli.html#score', 'interpretabnet/cli.py')},
             'interpretabnet.datasets.credit': { 'interpretabnet.datasets.credit.load_credit': ( 'library/datasets/credit.html#load_credit',
                                                                                                 'interpretabnet/datasets/credit.py')},
+            'interpretabnet.datasets.policies': { 'interpretabnet.datasets.policies.make_policies': ( 'library/datasets/policies.html#make_policies',
+                                                                                                      'interpretabnet/datasets/policies.py')},
             'interpretabnet.datasets.public': { 'interpretabnet.datasets.public._Source': ( 'library/datasets/public.html#_source',
                                                                                             'interpretabnet/datasets/public.py'),
                                                 'interpretabnet.datasets.public._download': ( 'library/datasets/public.html#_download',

@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple, overload
 import pandas as pd
 from sklearn import datasets
 
-# %% ../../nbs/library/datasets/public.ipynb #125ff4c9
+# %% ../../nbs/library/datasets/public.ipynb #9eaef55d
 _FOLDER_VARIABLE = "INTERPRETABNET_DATA"
 _POKER_TRAINING_ROWS = 25_010
 _POKER_FIRST_HAND = [1, 10, 1, 11, 1, 13, 1, 12, 1, 1]  # of UCI's training file
-_SARCOS_INPUTS = 21
+_SEVERAL_TARGETS = ("sarcos", "car_claims")  # the target, and every column after it
 
 
 class _Source(NamedTuple):
@@ -42,9 +42,10 @@ _SOURCES = {
     "diamonds": _Source(("diamonds.csv.gz",), "price", 42225),
     "online_shoppers": _Source(("online_shoppers.csv.gz",), "Revenue", 45560),
     "bank_marketing": _Source(("bank_marketing.csv.gz",), "deposit", 1461),
+    "car_claims": _Source(("car_claims.csv.gz",), "numclaims", None),
 }
 
-# %% ../../nbs/library/datasets/public.ipynb #ad1f2cde
+# %% ../../nbs/library/datasets/public.ipynb #83a9874d
 def _poker_file(hands: pd.DataFrame, training: bool) -> pd.DataFrame:
     hands = hands.set_axis([*(f"{kind}{card}" for card in range(1, 6) for kind in "SC"), "CLASS"], axis=1)
     hands["CLASS"] -= hands["CLASS"].min()
@@ -65,8 +66,10 @@ def _without_categories(column: pd.Series) -> pd.Series:
 
 def _download(name: str) -> pd.DataFrame:
     source = _SOURCES[name]
-    if source.openml_id is None:
+    if name == "california":
         return pd.DataFrame(datasets.fetch_california_housing(as_frame=True).frame)
+    if source.openml_id is None:
+        raise OSError("OpenML has no copy")
     bunch = datasets.fetch_openml(data_id=source.openml_id, as_frame=True)
     if name == "protein":
         return pd.DataFrame(bunch.frame.rename(columns={"RMSD": source.target}))
@@ -96,9 +99,9 @@ def _whole_table(name: str) -> pd.DataFrame:
             f"Connect to the internet, or set {_FOLDER_VARIABLE} to a folder that holds {' and '.join(files)}."
         ) from error
 
-# %% ../../nbs/library/datasets/public.ipynb #a50091bf
+# %% ../../nbs/library/datasets/public.ipynb #60cc0251
 @overload
-def load_table(name: Literal["sarcos"]) -> tuple[pd.DataFrame, pd.DataFrame]: ...  # type: ignore[overload-overlap]
+def load_table(name: Literal["sarcos", "car_claims"]) -> tuple[pd.DataFrame, pd.DataFrame]: ...  # type: ignore[overload-overlap]
 @overload
 def load_table(name: str) -> tuple[pd.DataFrame, pd.Series]: ...
 def load_table(name: str) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame]:
@@ -108,14 +111,15 @@ def load_table(name: str) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame]:
     ----------
     name : str
         One of "adult", "california", "covertype", "mushroom", "poker_hand", "poker_hand_test", "sarcos", "higgs",
-        "letter", "krkopt", "shuttle", "protein", "diamonds", "online_shoppers", "bank_marketing".
+        "letter", "krkopt", "shuttle", "protein", "diamonds", "online_shoppers", "bank_marketing", "car_claims".
 
     Returns
     -------
     X : DataFrame of shape (n_rows, n_columns)
         The raw columns.
     y : Series of shape (n_rows,)
-        The target. For "sarcos" it is a DataFrame with one column per joint's torque.
+        The target. For "sarcos" it is a DataFrame with one column per joint's torque. For "car_claims" it
+        holds the count of claims and their cost, and the last column of `X` is the `exposure` in years.
 
     Raises
     ------
@@ -125,6 +129,7 @@ def load_table(name: str) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame]:
     if name not in _SOURCES:
         raise ValueError(f"Unknown table {name!r}. Choose one of: {', '.join(_SOURCES)}.")
     frame, target = _whole_table(name), _SOURCES[name].target
-    if name == "sarcos":
-        return frame.iloc[:, :_SARCOS_INPUTS], frame.iloc[:, _SARCOS_INPUTS:]
+    if name in _SEVERAL_TARGETS:
+        targets = frame.loc[:, frame.columns[list(frame).index(target) :]]
+        return frame.drop(columns=targets.columns), targets
     return frame.drop(columns=target), frame[target]
