@@ -18,7 +18,15 @@ X, _, label = table(600)
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"mixup": 0.2, "optimizer": "sgd"}, {"pretrain_epochs": 1}, {"lambda_unsup": 0.1}, {"alpha": 1.7}],
+    [
+        {},
+        {"mixup": 0.2, "optimizer": "sgd"},
+        {"optimizer": "muon"},
+        {"monotonic_cst": {"a": 1}},
+        {"pretrain_epochs": 1},
+        {"lambda_unsup": 0.1},
+        {"alpha": 1.7},
+    ],
     ids=str,
 )
 def test_a_replayed_step_trains_as_an_eager_one_does(options):

@@ -75,6 +75,23 @@ if "fork" in multiprocessing.get_all_start_methods():
     worker.join()
     assert worker.exitcode == 0
 """
+UNUSED = """
+import os, torch, interpretabnet.kernels.backend
+
+torch.set_num_threads(3)
+if not os.fork():
+    os._exit(torch.get_num_threads())
+assert os.waitstatus_to_exitcode(os.wait()[1]) == 3
+"""
+UNCOMPILED = """
+import sys, numba
+from small import classifier, table
+
+if sys.argv[1] == "broken":
+    del numba.cfunc
+X, _, y = table()
+assert classifier().fit(X, y).score(X, y) > 0.85
+"""
 
 
 def python(folder, *arguments, **variables):
@@ -97,3 +114,12 @@ def test_a_row_is_alike_in_any_place_under_avx2_and_a_forked_worker_compiles_not
     """OpenBLAS's code for Haswell and Zen rounds the rows at the edges of a tile differently."""
     avx2 = {"OPENBLAS_CORETYPE": "Haswell", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     python(Path(__file__).parent, ELSEWHERE, OMP_WAIT_POLICY="passive", **avx2)
+
+
+def test_without_a_compiler_the_pytorch_code_runs():
+    assert python(Path(__file__).parent, UNCOMPILED, "broken").count("SlowBackendWarning") == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="There is no fork.")
+def test_importing_leaves_forks_their_threads_and_a_fit_needs_no_jit():
+    python(Path(__file__).parent, UNUSED + UNCOMPILED, "whole", NUMBA_DISABLE_JIT="1")

@@ -1,4 +1,4 @@
-"""The pilot, the "hold" schedule, self-training and `time_limit`."""
+"""The pilot, self-training and `time_limit`."""
 
 from types import SimpleNamespace
 
@@ -16,19 +16,19 @@ X, value, label = table()
 @pytest.fixture
 def clock(monkeypatch):
     """A clock on which each step of training takes one second, and nothing else takes any time."""
-    clock, step = SimpleNamespace(now=0, monotonic=lambda: clock.now), loop.Epochs.step
+    clock, step = SimpleNamespace(now=0, monotonic=lambda: clock.now), loop.Trainer.step
 
     def slow(*args):
         clock.now += 1
         step(*args)
 
-    monkeypatch.setattr(loop.Epochs, "step", slow)
+    monkeypatch.setattr(loop.Trainer, "step", slow)
     for module in (length, preparing):
         monkeypatch.setattr(module, "time", clock)
     return clock
 
 
-@pytest.mark.parametrize("extra", [{}, {"schedule": "hold", "steps_per_epoch": 500}, {"pretrain_epochs": 1000}])
+@pytest.mark.parametrize("extra", [{}, {"steps_per_epoch": 500}, {"pretrain_epochs": 1000}])
 def test_a_time_limit_is_used_and_ends_annealed(clock, extra):
     model = classifier(time_limit=60, max_epochs=1000, patience=1000, **extra).fit(X, label)
     assert 51 <= clock.now <= 60
@@ -50,17 +50,6 @@ def test_self_training_keeps_what_the_labels_taught(make, y, capsys):
 
 def test_a_generous_time_limit_changes_nothing(clock):
     assert same(classifier(time_limit=1e6).fit(X, label), classifier().fit(X, label), X)
-
-
-def test_hold_anneals_once_validation_stalls_and_resumes_exactly(tmp_path, monkeypatch):
-    monkeypatch.setattr(length, "_STEPS_HELD", 30)
-    settings = {"schedule": "hold", "max_epochs": 200, "patience": 200}
-    noise = np.random.default_rng(0).normal(size=len(X))
-    whole = regressor(**settings).fit(X, noise)
-    assert len(whole.history_) < 60 and whole.history_["learning_rate"].iloc[-1] < 0.1 * whole.learning_rate
-    regressor(**settings, checkpoint=tmp_path, callback=lambda record: record["epoch"] == 12).fit(X, noise)
-    resumed = regressor(**settings, checkpoint=tmp_path).fit(X, noise)
-    assert same(whole, resumed, X) and whole.history_.equals(resumed.history_)
 
 
 def test_the_pilot_gives_depth_to_a_hard_table_and_members_to_a_noisy_one():

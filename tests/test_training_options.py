@@ -67,6 +67,15 @@ def test_a_scorer_when_some_members_hold_out_no_positive_row(scoring):
     assert np.isfinite(model.history_["val_score"]).all() and model.best_epoch_.all()
 
 
+@pytest.mark.parametrize("scoring", ["accuracy", "f1", "recall"])
+def test_the_loss_breaks_the_ties_of_a_scorer_that_a_rare_class_leaves_flat(scoring):
+    rows = table(1000)[0]
+    y = np.random.default_rng(0).random(1000) < np.where(rows["a"] > 0, 0.07, 0.01)
+    model = classifier(scoring=scoring, batch_size=256, patience=3).fit(rows, y)
+    assert (model.best_epoch_ > 1).all()
+    assert model.predict_proba(rows)[:, 1].mean() == pytest.approx(y.mean(), abs=0.02)
+
+
 def test_a_scoring_function_sees_the_rows_that_it_scores():
     def scorer(model, rows, y):
         assert np.array_equal(y, label[rows.index])

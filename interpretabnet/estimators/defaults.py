@@ -18,7 +18,7 @@ from interpretabnet.nn.network import Network
 
 Settings = TypeVar("Settings")
 
-# %% ../../nbs/library/estimators/defaults.ipynb #52816af1
+# %% ../../nbs/library/estimators/defaults.ipynb #73710706
 Kind = Literal["clean", "noisy", "usual", "hard"]
 
 
@@ -41,7 +41,7 @@ def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
         sizes["max_epochs"] = 30 * (10_000 / n_rows) ** 0.3
     if kind == "hard":
         sizes |= {"n_d": 40, "n_independent": 3, "n_members": np.clip(3.5 // work, 2, 3), "dropout": 0.0}
-        sizes |= {"batch_size": 1024 if n_rows > 15_000 else 512, "virtual_batch_size": 256, "schedule": "hold"}
+        sizes |= {"batch_size": 1024 if n_rows > 15_000 else 512, "virtual_batch_size": 256}
         sizes["max_epochs"] = np.clip(90 / work**0.36, 5, 90)
         sizes["validation_fraction"] = np.clip(1200 / n_rows, 0.01, 0.125)
         if n_rows > 150_000:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['set_backend']
 
-# %% ../../nbs/library/kernels/backend.ipynb #b0252431
+# %% ../../nbs/library/kernels/backend.ipynb #ae3d87db
 from typing import Any
 
 import torch
@@ -17,8 +17,9 @@ from .embeddings import FusedLookUp
 from .glu import FusedGLULayers
 from .memory import empty
 from .norm import Norm
-from .runtime import recorded
+from .runtime import kernels_compile
 from .scaling import FusedScaling
+from .threads import guard_forks
 from .vectors import LANES
 from .wlu import FusedWLU
 from ..nn.activations import Activation
@@ -28,11 +29,11 @@ from ..nn.feature_transformer import FeatureTransformers
 from ..nn.ghost_norm import InputNorm
 from ..nn.members import Module
 from ..nn.monotone import RisingEmbeddings
-from ..nn.network import ColumnEmbeddings
+from ..nn.network import ColumnEmbeddings, Network
 
-# %% ../../nbs/library/kernels/backend.ipynb #a50f4b92
+# %% ../../nbs/library/kernels/backend.ipynb #4fc856b1
 def _fits_kernel(x: Tensor) -> bool:
-    return x.is_cpu and x.dtype == torch.float32
+    return x.is_cpu and x.dtype == torch.float32 and kernels_compile()
 
 
 def _apply(node: Any, *args: Any) -> Any:
@@ -59,7 +60,7 @@ def _glu_layers(layers: Any, block: int, x: Tensor, *masking: Any) -> tuple[Tens
     d, a = _apply(FusedGLULayers, norm, layers.n_d, _pad(x), *masking, *weights)
     return _trim(d, norm.rows), _trim(a, norm.rows)
 
-# %% ../../nbs/library/kernels/backend.ipynb #267373f9
+# %% ../../nbs/library/kernels/backend.ipynb #607eb654
 class _Transformers(FeatureTransformers):
     def forward(self, block: int, x: Tensor) -> tuple[Tensor, Tensor]:
         return _glu_layers(self, block, x, None, None, None) if _fits_kernel(x) else super().forward(block, x)
@@ -100,39 +101,40 @@ class _InputNorm(InputNorm):
         if self.training:
             with torch.no_grad():
                 super().forward(x[:1])  # keeps the running statistics
-        affine = recorded(lambda: torch.stack(self.at_inference(), dim=2), self) if self.active else self.affine
+        affine = torch.stack(self.at_inference(), dim=2) if self.active else self.affine
         return _trim(_apply(FusedScaling, _pad(x), affine), x.shape[3])
 
 
 class _Embeddings(ColumnEmbeddings):
     def forward(self, cells: Tensor) -> Tensor:
         if _fits_kernel(cells):
-            return _apply(FusedLookUp, cells, self.start, recorded(self.table, self), self.slope)
+            return _apply(FusedLookUp, cells, self.start, self.table(), self.slope)
         return super().forward(cells)
 
 
 class _Rising(RisingEmbeddings, _Embeddings):
     pass
 
-# %% ../../nbs/library/kernels/backend.ipynb #1fe906b8
-def all_fused(network: Any) -> bool:
-    "Whether at inference `network` runs only kernels up to its activation, and that one rounds alike at any size."
-    encoder = network.encoder
-    kinds = [type(block) for block in (network.embeddings, network.norm, encoder, encoder.transformers)]
-    return (
-        kinds == [_Embeddings, _InputNorm, _Encoder, _Transformers]
-        and all(type(block) is _Attention and block.has_kernel() for block in encoder.attention)
-        and encoder.activation.name in ("relu", "wlu")
-        and not any(block.training or block._forward_hooks or block._forward_pre_hooks for block in network.modules())
-    )
-
-# %% ../../nbs/library/kernels/backend.ipynb #d67863f6
+# %% ../../nbs/library/kernels/backend.ipynb #7f72818f
 def set_backend(module: Module, backend: str) -> Module:
     """Make the blocks in `module` use the CPU kernels ("auto") or only PyTorch ("torch"), and return `module`."""
     if backend not in ("auto", "torch"):
         raise ValueError(f'backend must be "auto" or "torch", not {backend!r}.')
     fused: list[type[nn.Module]] = [_Transformers, _Encoder, _Attention, _Activation, _InputNorm, _Embeddings, _Rising]
+    guard_forks()
     swaps = dict((kind.__bases__[0], kind) if backend == "auto" else (kind, kind.__bases__[0]) for kind in fused)
     for block in module.modules():
         block.__class__ = swaps.get(type(block), type(block))
     return module
+
+# %% ../../nbs/library/kernels/backend.ipynb #f428c2e2
+def tile_outputs(network: Network, cells: Tensor) -> Tensor:
+    "`network(cells)[0]` at inference, which is quick if `cells` has only zeros after the first rows of its tiles."
+    attention = network.encoder.attention[0]
+    fused = type(network) is Network and isinstance(attention, _Attention) and attention.has_kernel()
+    rounds_alike = fused and _fits_kernel(cells) and network.shape.activation in ("relu", "wlu")
+    if not rounds_alike or cells[:, :, LANES - 1 :].any():
+        return network(cells)[0]
+    decisions = network.encoder(network.norm(network.embeddings(cells[:, :, :LANES]))).decisions
+    padded = torch.cat([decisions, decisions[..., -1:].expand(-1, -1, -1, -1, cells.shape[2] - LANES)], dim=4)
+    return network.final @ padded.sum(0)

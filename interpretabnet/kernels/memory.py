@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/kernels/memory.ipynb #07b644bc
+# %% ../../nbs/library/kernels/memory.ipynb #1b3f9c82
 import math
 import weakref
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .threads import count_threads
 from .vectors import kernel
 
 # %% ../../nbs/library/kernels/memory.ipynb #a7a6f717
@@ -44,7 +45,7 @@ def empty(*shape: int) -> Tensor:
     weakref.finalize(lent, free.append, whole)
     return torch.from_numpy(lent)
 
-# %% ../../nbs/library/kernels/memory.ipynb #0e099424
+# %% ../../nbs/library/kernels/memory.ipynb #41ba4ffe
 def wanted(ctx: Any, count: int) -> bool:
     "Whether this backward pass needs the gradient of any of the last `count` inputs of the autograd node `ctx`."
     try:
@@ -57,7 +58,7 @@ class WeightGradients:
     "Room for each task's gradients of `weights`, if they are `needed`."
 
     def __init__(self, weights: Sequence[Tensor], ghosts: int, needed: bool = True) -> None:
-        self.members, threads = len(weights[0]), torch.get_num_threads()
+        self.members, threads = len(weights[0]), count_threads()
         even = self.members % threads == 0 or self.members >= 4 * threads
         self.tasks = self.members * (ghosts if not needed else 16 if ghosts > 16 else 1 if even else ghosts)
         self.parts: list[Any] = [empty(self.tasks, *weight.shape[1:]) if needed else None for weight in weights]

@@ -5,19 +5,21 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/kernels/vectors.ipynb #20190cbd
+# %% ../../nbs/library/kernels/vectors.ipynb #5ae34638
 import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import extending, types
 from numba.core import cgutils, codegen, config
 from numba.core.typeconv.castgraph import Conversion
 
-# %% ../../nbs/library/kernels/vectors.ipynb #fc23ad36
-_FEATURES = vars(config)["CPU_FEATURES"]
-LANES = 16 if "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
+# %% ../../nbs/library/kernels/vectors.ipynb #0884ceba
+_TARGET = vars(config)
+_FEATURES = codegen.get_host_cpu_features() if _TARGET["CPU_FEATURES"] is None else _TARGET["CPU_FEATURES"]
+CPU = _TARGET["CPU_NAME"] or binding.get_host_cpu_name(), _FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
 FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 Vector = Any
 intrinsic: Any = extending.intrinsic

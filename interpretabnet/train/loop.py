@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/train/loop.ipynb #1a1a202e
+# %% ../../nbs/library/train/loop.ipynb #91c2b037
+import io
 import math
 import sys
 import threading
 import warnings
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -25,36 +27,66 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
+from ..formats.archives import replacing
 from ..kernels.memory import reusing_memory
 from ..nn.members import TILE_ROWS, whole_tiles
 from .batches import Batch, Folds, batch_shape, draw_epoch
-from .checkpoints import read_checkpoint, write_checkpoint
 from .devices import CudaGraphStep, ProcessGroup
-from .length import Pace, epochs_after_stall
+from .length import Pace
 from .objectives import Objective
 from .optimiser import Optimiser, TrainConfig, schedule
 
-# %% ../../nbs/library/train/loop.ipynb #02f8fc74
+# %% ../../nbs/library/train/loop.ipynb #6d6f0078
 class Best:
-    "Each member's lowest cost so far, with the epoch and the weights that gave it."
+    "Each member's lowest cost so far, with the loss, the epoch and the weights that gave it."
 
     def __init__(self, weights: Tensor) -> None:
         self.weights = weights
-        self.cost = torch.full((len(weights),), torch.inf, dtype=torch.float64)  # a score may be of any size
+        self.cost, self.loss = torch.full((2, len(weights)), torch.inf, dtype=torch.float64)
+        self.epoch, self.waited = torch.zeros(2, len(weights), dtype=torch.long)
         self.rate = torch.ones(len(weights), dtype=torch.float32)
-        self.epoch, self.waited = (torch.zeros(len(weights), dtype=torch.long) for _ in range(2))
 
-    def update(self, epoch: int, cost: Tensor, weights: Tensor, config: TrainConfig, stopping: bool) -> bool:
-        "Take in an epoch's result, and say whether every member is finished. Without `stopping` the last is kept."
-        running = (self.waited < config.patience) | (not stopping)
-        better = (cost < self.cost) & running
-        self.cost = cost.where(better, self.cost)
+    def update(self, epoch: int, cost: Tensor, loss: Tensor, weights: Tensor, config: TrainConfig) -> bool:
+        "Take in an epoch's result, and say whether the run is finished. Without early stopping the last is kept."
+        tied = cost.isclose(self.cost, rtol=1e-9, atol=0)
+        better = torch.where(tied, loss < self.loss, cost < self.cost)
+        if config.early_stopping:
+            better &= self.waited < config.patience
+        self.cost[better], self.loss[better] = cost[better], loss[better]
         self.waited.add_(1).mul_(~better)
-        kept = better | (not stopping)
+        kept = better | (not config.early_stopping)
         self.weights[kept], self.epoch[kept] = weights[kept], epoch
         if config.schedule == "plateau":
             self.rate[~better & (self.waited % (config.decay_every + 1) == 0)] *= config.decay_rate
-        return stopping and bool((self.waited >= config.patience).all())
+        return config.early_stopping and bool((self.waited >= config.patience).all())
+
+# %% ../../nbs/library/train/loop.ipynb #5d24ea7b
+def write_checkpoint(state: dict[str, Any], path: Path) -> None:
+    "Replace the file at `path` in one move."
+    torch.save(state, content := io.BytesIO())  # written straight to a file, a failure would lose its cause
+    try:
+        with replacing(path) as file:
+            file.write(content.getbuffer())
+    except OSError as error:
+        raise OSError(f"A checkpoint cannot be written to {path.parent}: {error}. Set checkpoint elsewhere.") from error
+
+
+def read_checkpoint(path: Path) -> dict[str, Any] | None:
+    "The state at `path`, or None if there is none yet. Its folder is made if need be."
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"checkpoint must be a folder, but {path.parent} cannot be one: {error.strerror}.") from error
+    if not path.exists():
+        return None
+    with path.open("rb") as file:
+        try:
+            if name := zipfile.ZipFile(file).testzip():
+                raise zipfile.BadZipFile(f"wrong checksum in {name}")
+            file.seek(0)
+            return torch.load(file, weights_only=True)
+        except Exception as error:  # damage comes out of both readers as errors of many kinds
+            raise ValueError(f"The checkpoint {path} is damaged. Delete it to train from the start.") from error
 
 # %% ../../nbs/library/train/loop.ipynb #209e44ee
 @contextmanager
@@ -72,7 +104,7 @@ def progress(title: str, done: int, total: int, shown: bool) -> Iterator[Callabl
         yield show
         bar.total = bar.n  # a run that stops early is complete
 
-# %% ../../nbs/library/train/loop.ipynb #850b4a6f
+# %% ../../nbs/library/train/loop.ipynb #5bcfde87
 _CELLS_AT_ONCE = 2**20
 Score = Callable[[NDArray[Any]], Sequence[float | None]]
 
@@ -89,7 +121,7 @@ def validate(objective: Objective, folds: Folds, score: Score | None = None) -> 
     """Each member's `val_loss`, and the `cost` that decides early stopping.
 
     `score` turns the outputs [members, rows, outputs] into a score for each member, higher for better. It then
-    decides in place of the loss, except for a member whose score is None.
+    decides before the loss, except for a member whose score is None.
     """
     (members, n), table = folds.valid.shape, folds.table
     rngs = [np.random.default_rng([seed, 0]) for seed in folds.seeds]  # the same cells are hidden each time
@@ -113,10 +145,10 @@ def validate(objective: Objective, folds: Folds, score: Score | None = None) -> 
         record["cost"] = loss.where(torch.tensor([each is None for each in scores]), -record["val_score"])
     return record
 
-# %% ../../nbs/library/train/loop.ipynb #5363d00d
+# %% ../../nbs/library/train/loop.ipynb #bffba135
 @dataclass(eq=False)
-class Epochs:
-    "Steps the members of `objective` through their training rows. With `frozen_norms` the norms keep their statistics."
+class Trainer:
+    "A run of `objective` through its members' rows. With `frozen_norms` the norms keep their statistics."
 
     objective: Objective
     folds: Folds
@@ -128,15 +160,17 @@ class Epochs:
 
     def __post_init__(self) -> None:
         config, n_rows, size = self.config, self.folds.train.shape[1], self.processes.size
+        self.config = replace(config, early_stopping=config.early_stopping and self.folds.valid.size > 0)
         self.folds = replace(self.folds, table=Batch(*(part.to(self.device) for part in self.folds.table)))
         self.shape = batch_shape(max(n_rows // size, 2), max(config.batch_size // size, 2), config.virtual_batch_size)
-        self.steps = config.steps_per_epoch or -(-n_rows // (size * self.shape[0] * self.shape[1]))
+        self.steps = config.steps_per_epoch or -(-n_rows // (size * math.prod(self.shape)))
+        self.end: float = config.max_epochs * self.steps  # the last step, which a time limit may bring forward
         self.optimiser = Optimiser(self.objective.to(self.device), config, self.processes.average)
-        self.best, self.total = Best(self.optimiser.read()), self.optimiser.weights.new_zeros(len(self.folds.seeds))
+        self.best = Best(self.optimiser.read())
+        self.total = self.optimiser.weights.new_zeros(len(self.folds.seeds))  # of this epoch's losses
         self.first_loss: Tensor | None = None
         self.history: dict[str, list[list[float]]] = defaultdict(list)  # for each measure, [epochs, members]
         self.epoch, self.finished = 0, False
-        self.end: float = math.inf  # the step at which the run is planned to end
 
     def step(self, index: Tensor, rates: Tensor, *noise: Tensor) -> None:
         "Train on the rows at `index` [ghosts, members, rows]."
@@ -146,64 +180,6 @@ class Epochs:
         loss = losses.mean((0, 2))
         self.optimiser.step(loss + penalty, rates)
         self.total += loss.detach()
-
-    def train_epoch(self, step: Callable[..., None]) -> dict[str, Tensor]:
-        "Call `step` on each batch of the next epoch."
-        (ghosts, rows), config, rank, size = self.shape, self.config, self.processes.rank, self.processes.size
-        rngs = [np.random.default_rng([seed, self.epoch + 1]) for seed in self.folds.seeds]
-        order = draw_epoch(self.folds.train, rngs, self.steps, ghosts * size, rows)[:, rank::size]
-        rngs = [rng.spawn(size)[rank] for rng in rngs]
-        watched = self.history.get("val_loss", []) if config.schedule == "hold" else []
-        planned = min(epochs_after_stall(watched, self.steps), config.max_epochs) * self.steps
-        self.end = min(planned, self.end)
-        factors, start = self.best.rate.to(self.device), self.epoch * self.steps
-        self.objective.train(not self.frozen_norms)
-        self.total.zero_()
-        for done, index in enumerate(order.to(self.device), start):
-            rates = factors * float(schedule(config, done, max(self.end, done + 1)))
-            with install_timer("numba:compile", self.pace.deadline.postpone) if self.pace else nullcontext():
-                step(index, rates, *draw_noise(self.objective, rngs, index))
-            if self.first_loss is None:
-                self.first_loss = self.processes.average(self.total.abs()).clamp(min=1)
-            if self.pace:
-                self.end = min(self.processes.gather(self.pace.end(done + 1))[0], planned)
-            if done + 1 >= self.end:
-                break
-        for tensor in (self.total, self.optimiser.average, *self.optimiser.statistics):
-            self.processes.average(tensor)
-        return {"loss": self.total / (done + 1 - start), "learning_rate": rates * config.learning_rate}
-
-# %% ../../nbs/library/train/loop.ipynb #45e83425
-_DIVERGED = 1e4  # times the first batch's loss, or times 1, which is an untrained network's on standardised targets
-
-
-class Trainer(Epochs):
-    "Adds validation after each epoch, and a state that can be saved."
-
-    def advance(self, step: Callable[..., None], score: Score | None) -> dict[str, float]:
-        "Train and validate for one epoch, and return the members' mean of each measure."
-        record, optimiser, config = self.train_epoch(step), self.optimiser, self.config
-        current, validating = optimiser.read(), self.folds.valid.size > 0
-        assert self.first_loss is not None
-        if not ((record["loss"] < _DIVERGED * self.first_loss).all() and current.isfinite().all()):
-            raise ValueError(
-                f"The loss diverged in epoch {self.epoch + 1}, reaching {float(record['loss'].max()):.3g}. "
-                f"Lower learning_rate (now {config.learning_rate}), or check a custom loss."
-            )
-        weights = optimiser.average if config.average_weights else current
-        if validating:
-            optimiser.write(weights)
-            record |= self.processes.gather(validate(self.objective, self.folds, score))[0]  # all must decide alike
-            optimiser.write(current)
-        cost = record.pop("cost", record["loss"]).cpu().double()
-        to_the_end = config.schedule == "hold" and config.patience >= config.max_epochs and not score
-        stopping = validating and config.early_stopping and not to_the_end
-        self.finished = self.best.update(self.epoch + 1, cost, weights, config, stopping)
-        for name, values in record.items():
-            self.history[name].append(values.tolist())
-        self.epoch += 1
-        self.finished |= self.epoch < config.max_epochs and self.epoch * self.steps >= self.end
-        return {name: float(values.nanmean()) for name, values in record.items()}
 
     def _tensors(self) -> dict[str, Tensor]:
         moments = {name: getattr(self.optimiser, name) for name in ("first", "second", "count", "average")}
@@ -220,12 +196,65 @@ class Trainer(Epochs):
     def resume(self, state: dict[str, Any]) -> None:
         "Go on from where `state` was taken."
         for name, tensor in self._tensors().items():
-            tensor.copy_(state[name])
+            tensor.copy_(state.get(name, tensor))
         self.optimiser.write(state["now"].to(self.device))
         self.history.update(state["history"])
         self.epoch, self.finished = len(self.history["loss"]), state["finished"]
 
-# %% ../../nbs/library/train/loop.ipynb #32d75a77
+# %% ../../nbs/library/train/loop.ipynb #3ae5affd
+_DIVERGED = 1e4  # times the first batch's loss, or times 1, which is an untrained network's on standardised targets
+
+
+def train_epoch(run: Trainer, step: Callable[..., None]) -> dict[str, Tensor]:
+    "Call `step` on each batch of the next epoch."
+    config, processes = run.config, run.processes
+    (ghosts, rows), start = run.shape, run.epoch * run.steps
+    rngs = [np.random.default_rng([seed, run.epoch + 1]) for seed in run.folds.seeds]
+    order = draw_epoch(run.folds.train, rngs, run.steps, ghosts * processes.size, rows)
+    rngs = [rng.spawn(processes.size)[processes.rank] for rng in rngs]
+    factors = run.best.rate.to(run.device)
+    run.objective.train(not run.frozen_norms)
+    run.total.zero_()
+    for done, index in enumerate(order[:, processes.rank :: processes.size].to(run.device), start + 1):
+        rates = factors * float(schedule(config, done - 1, max(run.end, done)))
+        with install_timer("numba:compile", run.pace.deadline.postpone) if run.pace else nullcontext():
+            step(index, rates, *draw_noise(run.objective, rngs, index))
+        if run.first_loss is None:
+            run.first_loss = processes.average(run.total.abs()).clamp(min=1)
+        if run.pace:
+            run.end = min(processes.gather(run.pace.end(done))[0], config.max_epochs * run.steps)
+        if done >= run.end:
+            break
+    for tensor in (run.total, run.optimiser.average, *run.optimiser.statistics):
+        processes.average(tensor)
+    return {"loss": run.total / (done - start), "learning_rate": rates * config.learning_rate}
+
+
+def _advance(run: Trainer, step: Callable[..., None], score: Score | None) -> dict[str, float]:
+    "Train and validate for one epoch, and return the members' mean of each measure."
+    record = train_epoch(run, step)
+    optimiser, config = run.optimiser, run.config
+    current = optimiser.read()
+    assert run.first_loss is not None
+    if not ((record["loss"] < _DIVERGED * run.first_loss).all() and current.isfinite().all()):
+        raise ValueError(
+            f"The loss diverged in epoch {run.epoch + 1}, reaching {float(record['loss'].max()):.3g}. "
+            f"Lower learning_rate (now {config.learning_rate}), or check a custom loss."
+        )
+    weights = optimiser.average if config.average_weights else current
+    if run.folds.valid.size:
+        optimiser.write(weights)
+        record |= run.processes.gather(validate(run.objective, run.folds, score))[0]  # all must decide alike
+        optimiser.write(current)
+    loss = record.get("val_loss", record["loss"]).cpu().double()
+    run.finished = run.best.update(run.epoch + 1, record.pop("cost", loss), loss, weights, config)
+    for name, values in record.items():
+        run.history[name].append(values.tolist())
+    run.epoch += 1
+    run.finished |= run.epoch < config.max_epochs and run.epoch * run.steps >= run.end
+    return {name: float(values.nanmean()) for name, values in record.items()}
+
+# %% ../../nbs/library/train/loop.ipynb #c0b88f87
 def run_epochs(
     trainer: Trainer,
     *,
@@ -252,7 +281,7 @@ def run_epochs(
     ):
         try:
             while trainer.epoch < last and not trainer.finished:
-                record = trainer.advance(step, score)
+                record = _advance(trainer, step, score)
                 if checkpoint and leader:
                     write_checkpoint(trainer.state(), checkpoint)
                 show(record)

@@ -19,7 +19,7 @@ from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 from torch.optim.sgd import sgd
 
-# %% ../../nbs/library/train/optimiser.ipynb #6ca2ace9
+# %% ../../nbs/library/train/optimiser.ipynb #78e00e9d
 @dataclass(frozen=True, kw_only=True)
 class TrainConfig:
     "The settings of a training run. The estimators' parameters describe them; these defaults are `TabNet*`'s."
@@ -47,8 +47,6 @@ def schedule(config: TrainConfig, steps: Any, total: float) -> Any:
     warm = np.minimum((steps + 1) / min(0.05 * total, 30), 1)
     if config.schedule == "cosine":
         return warm * (1 + np.cos(np.pi * steps / total)) / 2
-    if config.schedule == "hold":
-        return warm * np.minimum(2 * (1 - steps / total), 1)
     return (config.decay_rate if config.schedule == "exponential" else 1.0) ** (steps / config.decay_every)
 
 # %% ../../nbs/library/train/optimiser.ipynb #74967f14
