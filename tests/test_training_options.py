@@ -45,7 +45,8 @@ def test_class_weights_move_the_probabilities():
 def test_the_weights_kept_are_those_that_scored_best_on_x_val(scoring):
     model = classifier(n_members=1, scoring=scoring, class_weight={"no": 3}, patience=2, max_epochs=100)
     history = model.fit(X, label, X_val=X_val[X.columns[::-1]], y_val=label_val).history_
-    assert len(history) == model.best_epoch_[0] + 2 and history["val_score"].idxmax() == model.best_epoch_[0]
+    best = history.sort_values(["val_score", "val_loss"], ascending=[False, True]).index[0]
+    assert model.best_epoch_[0] == best == len(history) - 2
     assert get_scorer(scoring)(model, X_val, label_val) == pytest.approx(history["val_score"].max(), abs=1e-4)
 
 
