@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/schema.ipynb #53a53588
+# %% ../../nbs/library/table/schema.ipynb #cf9be1dc
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
@@ -20,6 +20,7 @@ from scipy import sparse
 
 from interpretabnet.table.cells import (
     Kind,
+    LaterRowsWarning,
     LevelCodes,
     are_few_labels,
     distinct,
@@ -100,7 +101,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     frame = pd.DataFrame(array.astype(str) if array.dtype.kind == "S" else array, copy=False)
     return frame.infer_objects() if array.dtype == object else frame
 
-# %% ../../nbs/library/table/schema.ipynb #793470a7
+# %% ../../nbs/library/table/schema.ipynb #7c272434
 @dataclass
 class Column:
     """One column as it was seen in training.
@@ -129,6 +130,11 @@ class Column:
     spelling: Spelling | None = None
     open_ended: bool = False
     span: list[float] = field(default_factory=list)
+    ordered: bool = False
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        return [read_cell(value)[1] for value in self.spelling.unknown] if self.spelling else []
 
     @cached_property
     def _code_of(self) -> LevelCodes:
@@ -178,7 +184,7 @@ def _whole_codes(values: list[Any], where: str) -> list[Any]:
             )
     return [int(value) for value in values]
 
-# %% ../../nbs/library/table/schema.ipynb #d1c68bc0
+# %% ../../nbs/library/table/schema.ipynb #382ae745
 def _still_fits(spelling: Spelling, cells: pd.Series, where: str) -> bool:
     """Tell whether the cells are as their spelling gives them. They are not after `fillna(-7)`, if -7 was missing."""
     if spelling.kind != "category" and cells.dtype.kind == "O" and any(isinstance(cell, str) for cell in cells):
@@ -214,6 +220,8 @@ def _fit_column(name: Hashable, cells: pd.Series, declared: bool, spelling: Spel
             kind, spelling = found.kind, spelling if found.kind == "category" else found
         if kind == "category":
             levels = sort_levels(values if categorical else _whole_codes(values, where))
+            if categorical and cells.cat.ordered:
+                return Column(name, kind, cells.cat.categories.tolist(), spelling=spelling, ordered=True)
             open_ended = bool(5 * (counts == 1).sum() > counts.sum())
             return Column(name, kind, levels, spelling=spelling, open_ended=open_ended)
     column = Column(name, kind or "number", spelling=spelling)
@@ -221,7 +229,7 @@ def _fit_column(name: Hashable, cells: pd.Series, declared: bool, spelling: Spel
         return Column(name, "number", empty=True)
     return replace(column, span=[float(np.nanmin(numbers)), float(np.nanmax(numbers))])
 
-# %% ../../nbs/library/table/schema.ipynb #6fee1a6f
+# %% ../../nbs/library/table/schema.ipynb #7a2ceabc
 _FEWEST_UNSEEN = 5
 
 
@@ -230,7 +238,7 @@ def _doubt_levels(column: Column, unseen: Counter[Any], n_rows: int) -> str:
     if 2 * unseen.total() <= n_rows - n_missing:
         return ""
     other_kind = not {read_cell(value)[0] for value in unseen} & {read_cell(level)[0] for level in column.levels}
-    if other_kind or (unseen.total() >= _FEWEST_UNSEEN and not column.open_ended):
+    if (other_kind and column.levels) or (unseen.total() >= _FEWEST_UNSEEN and not column.open_ended):
         return (
             f"has values that were not seen in training in {unseen.total():,} of {n_rows:,} rows, such as "
             f"{next(iter(unseen))!r:.60}. They count as missing. Its levels are {column.levels[:5]!r:.200}."
@@ -299,7 +307,7 @@ def _listing(heading: str, names: set[Hashable]) -> str:
     lines = lines if len(lines) <= 10 else [*lines[:10], f"and {len(lines) - 10} more"]
     return heading + "\n" + "".join(f"- {line}\n" for line in lines) if lines else ""
 
-# %% ../../nbs/library/table/schema.ipynb #bf052272
+# %% ../../nbs/library/table/schema.ipynb #7252f55c
 @dataclass
 class Schema:
     """The columns of a training table.
@@ -358,27 +366,37 @@ class Schema:
         """Add the levels that only a second table with the same columns has."""
         columns = list(self.columns)
         for j, (_, cells) in enumerate(self.align(X).items()):
-            if (column := columns[j]).kind == "category":
+            if (column := columns[j]).kind == "category" and not column.ordered:
                 unseen: Counter[Any] = Counter()
                 column.read(cells, unseen=unseen)
                 levels = _whole_codes([value for value in unseen if value is not None], f"column {column.name!r}")
                 columns[j] = replace(column, levels=sort_levels([*column.levels, *levels]))
         return replace(self, columns=columns)
 
-    def read(self, X: Any) -> np.ndarray:
+    def keeping(self, masks: dict[int, np.ndarray]) -> "Schema":
+        """Forget levels. For a column's position, `masks` says which of its levels stay."""
+        columns = list(self.columns)
+        for j, mask in masks.items():
+            levels = [level for level, kept in zip(columns[j].levels, mask, strict=True) if kept]
+            columns[j] = replace(columns[j], levels=levels, open_ended=columns[j].open_ended or not all(mask))
+        return replace(self, columns=columns)
+
+    def read(self, X: Any, check: bool = True) -> np.ndarray:
         """Read a table as float64 `[rows, columns]`, in training order, with NaN for what is missing or unseen."""
-        [matrix] = self._read([self.align(X)])
+        [matrix] = self._read([self.align(X)], check)
         return matrix
 
-    def chunks(self, X: Any, size: int) -> Iterator[np.ndarray]:
+    def chunks(self, X: Any, size: int, check: bool = True) -> Iterator[np.ndarray]:
         """Read a table like `read`, `size` rows at a time, so that it is never dense all at once."""
         if sparse.issparse(X):
             _check_shape(X.shape)
             self._check_width(X.shape[1])
             rows = X.tocsr()
-            return self._read(self.align(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
+            return self._read(
+                (self.align(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size)), check
+            )
         frame = self.align(X)
-        return self._read(frame.iloc[start : start + size] for start in range(0, len(frame), size))
+        return self._read((frame.iloc[start : start + size] for start in range(0, len(frame), size)), check)
 
     def groups(self, feature_groups: Any) -> list[int]:
         """Number each column's mask entry; the columns in one list of `feature_groups` have the same one."""
@@ -452,7 +470,7 @@ class Schema:
         self._check_width(len(given))
         return frame
 
-    def _read(self, frames: Iterable[pd.DataFrame]) -> Iterator[np.ndarray]:
+    def _read(self, frames: Iterable[pd.DataFrame], check: bool) -> Iterator[np.ndarray]:
         """Read aligned parts of one table, and then warn of any doubts."""
         unseen: list[Counter[Any]] = [Counter() for _ in self.columns]
         # Numbers that need no conversion are read as one block, and the other columns one by one.
@@ -475,6 +493,6 @@ class Schema:
                 if (ours := column.spelling) and ours != theirs and not doubts.get(j):
                     doubts[j] = _doubt_spelling(column, ours, theirs, frame.iloc[:, j])
             yield matrix
-        for j, column in enumerate(self.columns):
+        for j, column in enumerate(self.columns if check else ()):
             if doubt := doubts.get(j) or (unseen[j] and _doubt_levels(column, unseen[j], n_rows)):
-                warnings.warn(f"The column {column.name!r} {doubt}", stacklevel=2)
+                warnings.warn(LaterRowsWarning(f"The column {column.name!r} {doubt}", column.name), stacklevel=2)
