@@ -5,105 +5,113 @@
 # %% auto #0
 __all__ = ['reason_stability']
 
-# %% ../../nbs/library/explain/reason_stability.ipynb #29dbe7b5
-from collections.abc import Callable, Sequence
+# %% ../../nbs/library/explain/reason_stability.ipynb #845d333b
+from collections.abc import Callable, Hashable, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
 from interpretabnet.checks import check_count
-from interpretabnet.explain.faithfulness import model_outputs
+from interpretabnet.explain.any_model import class_position, model_outputs
+from interpretabnet.explain.codes import Codes
 from interpretabnet.explain.reasons import by_reason, rank_reasons
-from interpretabnet.explain.shuffling import as_table, as_target, take_rows
-from interpretabnet.explain.study import fit_runs, plan_runs
+from interpretabnet.explain.refits import Rows, fit_runs, plan_runs
+from interpretabnet.explain.shuffling import Positions, Seed, as_table, column_names, take_rows
+from interpretabnet.table.schema import as_frame
 
-# %% ../../nbs/library/explain/reason_stability.ipynb #c09bb6de
-def _bad_output(model: Any, class_label: Any) -> int:
-    "The position of the bad class among a model's outputs."
-    if not hasattr(model, "classes_"):
-        if class_label is not None:
-            raise ValueError("`class_label` is for classifiers. For a regressor, a higher prediction counts as worse.")
-        return 0
-    labels = np.asarray(model.classes_).tolist()
-    if class_label not in labels and (class_label is not None or len(labels) != 2):
-        raise ValueError(f"Pass as `class_label` the bad class, one of {labels!r:.200}, not {class_label!r}.")
-    return 1 if class_label is None else int(labels.index(class_label))
+# %% ../../nbs/library/explain/reason_stability.ipynb #33490916
+_Explain = Callable[[BaseEstimator, Any], Any]
 
 
-def signed_contributions(model: Any, X: Any, class_label: Any = None) -> Any:
-    "A fitted model's contributions [rows, reasons] towards the bad class."
+def signed_contributions(
+    model: BaseEstimator, X: Any, class_label: Hashable = None, cutoff: float | None = None
+) -> pd.DataFrame:
+    "A fitted model's contributions [rows, columns] towards the bad class."
     if isinstance(model, Pipeline):
-        return signed_contributions(model[-1], model[:-1].transform(X) if len(model) > 1 else X, class_label)
+        return signed_contributions(model[-1], model[:-1].transform(X) if len(model) > 1 else X, class_label, cutoff)
     if hasattr(model, "contributions"):
-        return by_reason(model.contributions(X, class_label=class_label))
+        return as_frame(model.contributions(X, class_label=class_label, cutoff=cutoff))
     if not hasattr(model, "booster_"):
         raise ValueError(
             f"{type(model).__name__} has neither `contributions` nor LightGBM's `pred_contrib`. "
             "Pass as `contributions` a function of (model, X) that returns a signed number for each cell."
         )
     found = model.predict(X.toarray() if sparse.issparse(X) else X, pred_contrib=True)
-    values, k = found.reshape(len(found), -1, model.n_features_in_ + 1)[..., :-1], _bad_output(model, class_label)
+    values = found.reshape(len(found), -1, X.shape[1] + 1)[..., :-1]
     if len(getattr(model, "classes_", ())) == 2:  # one set of values, towards the second class
-        return values[:, 0] if k else -values[:, 0]
-    return values[:, k]
+        values = np.hstack([-values, values])
+    return pd.DataFrame(values[:, class_position(model, class_label)], getattr(X, "index", None), column_names(X))
 
-# %% ../../nbs/library/explain/reason_stability.ipynb #5beb9788
+# %% ../../nbs/library/explain/reason_stability.ipynb #88199e3c
 def reason_agreement(contributions: Sequence[Any], top: int = 4) -> "pd.Series[float]":
     "How far several models' contributions [rows, reasons] give the same rows the same adverse reasons."
-    orders = [rank_reasons(values, 1, top)[0] for values in contributions]
+    orders = [rank_reasons(np.asarray(values), 1, top) for values in contributions]
     a, b = (np.concatenate(side) for side in zip(*combinations(orders, 2), strict=True))
-    longer = np.maximum(a, b).clip(-1, 0).sum(axis=1) + a.shape[1]
+    longer = (np.maximum(a, b) >= 0).sum(axis=1)
     common = ((a[:, :, None] == b[:, None]).any(axis=2) & (a >= 0)).sum(axis=1)
     measures = {"same first reason": a[:, 0] == b[:, 0], f"first {top} in common": common / longer.clip(1)}
     return pd.DataFrame(measures)[longer > 0].mean()
 
 
-def riskiest_rows(models: Sequence[Any], X: Any, class_label: Any, n_explained: int) -> Any:
-    "The positions of at most `n_explained` rows, from the quarter of `X` with the highest mean prediction."
-    risk = sum(model_outputs(model, X)[:, _bad_output(model, class_label)] for model in models)
-    quarter = np.sort(np.argsort(-np.asarray(risk), kind="stable")[: -(-X.shape[0] // 4)])
-    return np.random.RandomState(0).permutation(quarter)[:n_explained]
+def riskiest_rows(
+    models: Sequence[BaseEstimator], X: Any, class_label: Hashable, n_explained: int, cutoff: float | None = None
+) -> Positions:
+    "The positions of at most `n_explained` rows whose mean prediction reaches `cutoff`, or else the top quarter."
+    outputs, position = (
+        np.mean([model_outputs(model, X) for model in models], axis=0),
+        class_position(models[0], class_label),
+    )
+    if position < 0 and outputs.shape[1] > 1 + is_classifier(models[0]):
+        raise ValueError("Reasons are compared for one target and one class. Pass the bad class as `class_label`.")
+    risk = outputs[:, position]
+    risky = np.flatnonzero(risk >= (np.quantile(risk, 0.75) if cutoff is None else cutoff))
+    if not len(risky):
+        raise ValueError(f"No held-out row reaches the cutoff of {cutoff}; the highest is at {risk.max():.3g}.")
+    return np.random.RandomState(0).permutation(risky)[:n_explained]
 
-# %% ../../nbs/library/explain/reason_stability.ipynb #56165984
+# %% ../../nbs/library/explain/reason_stability.ipynb #2b4e5ee2
 def compare_reasons(
-    models: Sequence[Any],
+    models: Sequence[BaseEstimator],
     X: Any,
-    class_label: Any = None,
+    class_label: Hashable = None,
     top: int = 4,
     n_explained: int = 300,
-    contributions: Callable[[Any, Any], Any] | None = None,
+    contributions: _Explain | None = None,
+    cutoff: float | None = None,
+    codes: Codes | None = None,
 ) -> "pd.Series[float]":
     "The same as `reason_stability`, for models that are already fitted and rows that none of them has seen."
     X = as_table(X)
-    X = take_rows(X, riskiest_rows(models, X, class_label, n_explained))
-    explain = contributions or (lambda model, X: signed_contributions(model, X, class_label))
-    found = [np.asarray(explain(model, X), dtype=float) for model in models]
-    shapes = {values.shape for values in found}
-    if shapes != {(X.shape[0], found[0].shape[-1])} or not np.isfinite(found).all():
-        raise ValueError(
-            f"Each model's contributions must be finite, with {X.shape[0]} rows and the same columns; got {shapes}."
-        )
+    X = take_rows(X, riskiest_rows(models, X, class_label, n_explained, cutoff))
+    explain = contributions or (lambda model, X: signed_contributions(model, X, class_label, cutoff))
+    found = [by_reason(as_frame(explain(model, X)), X, codes) for model in models]
+    if {values.shape for values in found} != {(X.shape[0], found[0].shape[1])} or not np.isfinite(found).all():
+        raise ValueError(f"Each model's contributions must be finite, with {X.shape[0]} rows and the same columns.")
     return reason_agreement(found, top)
 
-# %% ../../nbs/library/explain/reason_stability.ipynb #7405f230
+# %% ../../nbs/library/explain/reason_stability.ipynb #341322d0
 def reason_stability(
-    estimator: Any,
+    estimator: BaseEstimator,
     X: Any,
     y: Any,
     n_models: int = 4,
     n_rows: int | None = None,
-    random_state: int | np.random.RandomState | None = None,
+    random_state: Seed = None,
     *,
-    class_label: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    class_label: Hashable = None,
+    cutoff: float | None = None,
+    codes: Codes | None = None,
     top: int = 4,
     n_explained: int = 300,
-    contributions: Callable[[Any, Any], Any] | None = None,
+    contributions: _Explain | None = None,
     n_jobs: int | None = None,
 ) -> "pd.Series[float]":
     """Retrain an estimator several times, and measure whether risky rows keep their adverse reasons.
@@ -112,16 +120,21 @@ def reason_stability(
     ----------
     estimator : scikit-learn estimator
         One of this package's or LightGBM's, alone or at the end of a pipeline; or any other, with `contributions`.
-    X, y, n_models, random_state, n_jobs
-        As for `stability_study`. A fifth of the rows is held out.
+    X, y, n_models, random_state, groups, sample_weight, n_jobs
+        As for `stability_study`. A fifth of the rows, or of the groups, is held out.
     n_rows : int, optional
         The size of each model's own sample. By default 5,000, but at most half of the rows that are not held out.
     class_label : optional
-        The bad class; with two classes, the second by default. For a regressor, a higher prediction is worse.
+        The bad class: by default the model's class of interest, or else the second of two. For a regressor, a higher
+        prediction is worse.
+    cutoff : float, optional
+        Explain rows that this cut-off declines, and give it to our estimators' `contributions`.
+    codes : path or table, optional
+        Reason codes, as for `leading_reasons`.
     top : int
         How many reasons a row gets.
     n_explained : int
-        The most rows to explain, from the riskiest quarter of those held out.
+        The most rows to explain: declined ones, or else from the riskiest quarter of those held out.
     contributions : callable, optional
         `contributions(model, X)` gives a fitted model's signed contributions [rows, columns] towards the bad class.
 
@@ -131,18 +144,12 @@ def reason_stability(
         Over all rows and pairs of models: how often the first reason is the same, and the fraction of the first `top`
         reasons in common.
     """
-    for name, count, least in [("n_models", n_models, 2), ("top", top, 1), ("n_explained", n_explained, 1)]:
-        check_count(name, count, least)
-    X, rng = as_table(X), check_random_state(random_state)
-    y = as_target(y, X.shape[0])
-    if np.size(y) != len(y):
-        raise ValueError("Reasons are compared for one target. Pass one column as `y`.")
-    held_out, rest = np.split(rng.permutation(len(y)), [len(y) // 5])
-    n_rows = min(5000, len(rest) // 2) if n_rows is None else n_rows
-    check_count("n_rows", n_rows, least=2)
-    if n_rows > len(rest):
-        raise ValueError(f"`n_rows` is {n_rows}, but only {len(rest)} rows are left once a fifth is held out.")
-    X_rest, y_rest = take_rows(X, rest), take_rows(y, rest)
-    runs = plan_runs(clone(estimator), y_rest, n_models, n_rows, False, rng)
-    models = [model for model, _ in fit_runs(runs, X_rest, y_rest, lambda *_: None, n_jobs)]
-    return compare_reasons(models, take_rows(X, held_out), class_label, top, n_explained, contributions)
+    check_count("top", top)
+    check_count("n_explained", n_explained)
+    rows, rng = Rows.read(X, y, sample_weight, groups), check_random_state(random_state)
+    held_out = rows.draw(max(len(rows) // 5, 2), False, rng)
+    rest = rows.without(held_out)
+    runs = plan_runs(estimator, rest, n_models, min(5000, len(rest) // 2) if n_rows is None else n_rows, rng)
+    models = fit_runs(runs, rest, lambda run: run.model, n_jobs)
+    X = take_rows(rows.X, held_out)
+    return compare_reasons(models, X, class_label, top, n_explained, contributions, cutoff, codes)

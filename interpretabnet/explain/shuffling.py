@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/shuffling.ipynb #ebfdeba6
+# %% ../../nbs/library/explain/shuffling.ipynb #b266f92f
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -14,33 +14,35 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import is_classifier
-from sklearn.metrics import r2_score
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import gen_batches
 
-# %% ../../nbs/library/explain/shuffling.ipynb #2c206f46
+from ..table.schema import as_frame
+
+# %% ../../nbs/library/explain/shuffling.ipynb #188b77c5
 Positions = NDArray[np.integer[Any]]
+Seed = int | np.random.RandomState | None
 
 
 def as_table(X: Any) -> Any:
     """`X` as a two-dimensional table whose rows can be taken by position. Data frames stay as they are."""
     if sparse.issparse(X):
-        X = X.tocsr()
-    elif not isinstance(X, pd.DataFrame) and not hasattr(X, "get_columns"):
-        X = X.to_pandas() if hasattr(X, "to_pandas") else np.asarray(X)
-    if len(X.shape) != 2 or min(X.shape) < 2:
-        raise ValueError(f"`X` must be a table of at least 2 rows and 2 columns, got shape {X.shape}.")
-    return X
+        return X.tocsr()
+    frame = as_frame(X)
+    if hasattr(X, "get_columns"):
+        return X
+    return frame if hasattr(X, "columns") else np.asarray(X)
 
 
-def as_target(y: Any, n_rows: int) -> Any:
-    """`y` as a pandas object or an array, with one entry for each of `n_rows` rows and none missing."""
-    y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
-    if y.shape[:1] != (n_rows,):
-        raise ValueError(f"`y` needs one entry for each of the {n_rows} rows of `X`, got shape {y.shape}.")
-    if pd.isna(np.asarray(y)).any():
-        raise ValueError("`y` has missing values. Drop those rows first.")
-    return y
+def columns_like(X: Any, columns: "pd.Index[Any]") -> pd.DataFrame:
+    """These columns of a table: by name or, if either side has no names, by position."""
+    frame, numbered = as_frame(X), pd.RangeIndex(len(columns))
+    if columns.isin(frame.columns).all():
+        return frame[columns]
+    if frame.shape[1] == len(columns) and (frame.columns.equals(numbered) or columns.equals(numbered)):
+        return frame.set_axis(columns, axis=1)
+    raise ValueError(
+        f"A table lacks the columns that were explained: {list(columns.difference(frame.columns))!r:.200}."
+    )
 
 
 def column_names(X: Any) -> "pd.Index[Any]":
@@ -80,22 +82,11 @@ def predict_trials(
         outputs = [predict(take_cells(X, sources[part])) for part in gen_batches(len(sources), rows_per_call)]
         yield from np.split(np.concatenate(outputs), len(batch))
 
-# %% ../../nbs/library/explain/shuffling.ipynb #ff0a0443
-def column_effects(
-    predict: Callable[[Any], Any], X: Any, measure: Callable[[Any], Any], n_repeats: int, random_state: Any
-) -> Any:
-    """For each column, the mean `measure` of the predictions over `n_repeats` shuffles of that column."""
-    rng, columns = check_random_state(random_state), np.arange(X.shape[1])
-    drawn = (draw_donors(X.shape[0], rng) for _ in range(n_repeats))
-    outputs = predict_trials(predict, X, ((donors, columns == j) for donors in drawn for j in columns))
-    return np.mean(np.split(np.array([measure(each) for each in outputs]), n_repeats), axis=0)
-
-
+# %% ../../nbs/library/explain/shuffling.ipynb #3e753637
 def permutation_importance(model: Any, X: Any, y: Any, n_repeats: int, random_state: Any) -> Any:
     """The mean fall in a fitted model's score when each column is shuffled."""
+    from sklearn import inspection
 
-    def score(predicted: Any) -> float:
-        predicted = np.reshape(np.asarray(predicted), np.shape(y))
-        return float(np.mean(predicted == np.asarray(y)) if is_classifier(model) else r2_score(y, predicted))
-
-    return score(model.predict(X)) - column_effects(model.predict, X, score, n_repeats, random_state)
+    return inspection.permutation_importance(
+        model, X, y, n_repeats=n_repeats, random_state=random_state
+    ).importances_mean

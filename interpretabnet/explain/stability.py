@@ -6,21 +6,21 @@
 __all__ = ['correlations', 'interpre_stability', 'band_shares', 'mean_r', 'rank_correlation', 'top_k_membership',
            'top_k_agreement']
 
-# %% ../../nbs/11_interpre_stability.ipynb #ee2c0dfd
+# %% ../../nbs/11_interpre_stability.ipynb #30b58fe3
+from numbers import Integral
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
+from sklearn.utils import check_scalar
 
-# %% ../../nbs/11_interpre_stability.ipynb #25979c18
+# %% ../../nbs/11_interpre_stability.ipynb #f96e0c9d
 def _as_matrix(importances: ArrayLike) -> NDArray[np.float64]:
     """Check that there is one finite vector per model, and line up vectors that name their features."""
     if isinstance(importances, list | tuple) and all(isinstance(vector, pd.Series) for vector in importances):
         importances = pd.DataFrame(list(importances))
-    try:
-        values = np.asarray(importances, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"`importances` must hold numbers only, equally many for each model: {error}") from error
+    values = np.asarray(importances, dtype=np.float64)
     if values.ndim != 2 or min(values.shape) < 2:
         raise ValueError(
             f"`importances` must have shape [models, features] with at least 2 of each, got shape {values.shape}."
@@ -84,7 +84,7 @@ def band_shares(importances: ArrayLike) -> "pd.Series[float]":
     """The share of pairs of models in each band of correlation, lowest band first."""
     return pd.Series(_shares(_pairs(correlations(importances))), index=pd.Index(_BANDS, name="r"), name="share")
 
-# %% ../../nbs/11_interpre_stability.ipynb #34ebdf2e
+# %% ../../nbs/11_interpre_stability.ipynb #ca2429d8
 def mean_r(importances: ArrayLike) -> float:
     """The mean of Pearson's r over all pairs of models."""
     return float(np.nan_to_num(_pairs(correlations(importances))).mean())
@@ -105,7 +105,6 @@ def top_k_membership(values: NDArray[np.float64], k: ArrayLike) -> NDArray[np.fl
 def top_k_agreement(importances: ArrayLike, *, k: int = 5) -> float:
     """The mean fraction of their `k` most important features that two models have in common."""
     values = _as_matrix(importances)
-    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= values.shape[1]:
-        raise ValueError(f"`k` must be a whole number from 1 to the {values.shape[1]} features, got {k!r}.")
+    check_scalar(k, "k", Integral, min_val=1, max_val=values.shape[1])
     inside = top_k_membership(values, k)
     return float(_pairs(inside @ inside.T).mean() / k)
