@@ -16,13 +16,13 @@ X, value, label = table()
 @pytest.fixture
 def clock(monkeypatch):
     """A clock on which each step of training takes one second, and nothing else takes any time."""
-    clock, step = SimpleNamespace(now=0, monotonic=lambda: clock.now), loop.Trainer.step
+    clock, draw = SimpleNamespace(now=0, monotonic=lambda: clock.now), loop.draw_noise
 
     def slow(*args):
         clock.now += 1
-        step(*args)
+        return draw(*args)
 
-    monkeypatch.setattr(loop.Trainer, "step", slow)
+    monkeypatch.setattr(loop, "draw_noise", slow)
     for module in (length, preparing):
         monkeypatch.setattr(module, "time", clock)
     return clock

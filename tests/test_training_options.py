@@ -113,6 +113,27 @@ def test_the_rate_follows_its_schedule(schedule, optimizer):
     assert rates.is_monotonic_decreasing and rates.iloc[-1] < 0.3 * rates.iloc[0]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"optimizer": "muon", "dropout": 0.1},
+        {"mixup": 0.2, "optimizer": "sgd", "input_norm": True, "schedule": "plateau", "decay_every": 1},
+        {"monotonic_cst": {"a": 1}, "feature_groups": [["b", "c"]]},
+        {"pretrain_epochs": 2, "attention": "mlp", "activation": "prelu"},
+        {"lambda_unsup": 0.1, "unsup_batch_size": 64},
+        {"alpha": 1.7, "batch_size": 50, "virtual_batch_size": 17},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_a_replayed_step_trains_exactly_as_an_eager_one_does(options, monkeypatch):
+    def fit():
+        return classifier(max_epochs=3, **{"pretrain_epochs": 0} | options).fit(X, label, X_unlabeled=X_val)
+
+    replayed = fit()
+    monkeypatch.setattr("interpretabnet.train.loop.CpuReplayStep", lambda step: step)
+    assert same(replayed, fit(), X)
+
+
 def test_mixup_makes_a_less_certain_model():
     plain, mixed = (classifier(mixup=mixup).fit(X, label) for mixup in (0, 4))
     assert mixed.score(X, label) > 0.85

@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/kernels/memory.ipynb #1b3f9c82
-import math
-import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+# %% ../../nbs/library/kernels/memory.ipynb #a558a266
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,32 +18,21 @@ from torch import Tensor
 from .threads import count_threads
 from .vectors import kernel
 
-# %% ../../nbs/library/kernels/memory.ipynb #a7a6f717
-_SPARE: ContextVar[dict[int, list[Any]] | None] = ContextVar("spare", default=None)
-_FLOATS = torch.empty(0, dtype=torch.float32, device="cpu")
-_LARGE = 2**19  # numbers
+# %% ../../nbs/library/kernels/memory.ipynb #30e45ec2
+LAUNCHES: ContextVar[list[Callable[[], object]] | None] = ContextVar("launches", default=None)
 
 
-@contextmanager
-def reusing_memory() -> Iterator[None]:
-    token = _SPARE.set({})
-    try:
-        yield
-    finally:
-        _SPARE.reset(token)
+def launch(call: Callable[[], object]) -> None:
+    if (launches := LAUNCHES.get()) is not None:
+        launches.append(call)
+    call()
 
 
 def empty(*shape: int) -> Tensor:
-    "Room for a kernel's output, starting at a cache line."
-    if (size := math.prod(shape)) < _LARGE or (spare := _SPARE.get()) is None:
-        return _FLOATS.new_empty(shape)
-    free = spare.setdefault(size, [])
-    whole = free.pop() if free else np.empty(size + 16, np.float32)  # NumPy asks for huge pages
-    lent = whole[-whole.ctypes.data % 64 // 4 :][:size].reshape(shape)
-    weakref.finalize(lent, free.append, whole)
-    return torch.from_numpy(lent)
+    "Room for a kernel's output."
+    return torch.empty(shape, dtype=torch.float32, device="cpu")
 
-# %% ../../nbs/library/kernels/memory.ipynb #41ba4ffe
+# %% ../../nbs/library/kernels/memory.ipynb #1188348d
 def wanted(ctx: Any, count: int) -> bool:
     "Whether this backward pass needs the gradient of any of the last `count` inputs of the autograd node `ctx`."
     try:
@@ -66,8 +53,10 @@ class WeightGradients:
     def summed(self) -> list[Any]:
         if self.parts[0] is None or self.tasks == self.members:
             return self.parts
-        by_member = (part.unflatten(0, (self.members, -1)).numpy() for part in self.parts)
-        return [torch.from_numpy(np.add.reduce(part, axis=1)) for part in by_member]
+        sums = [empty(self.members, *part.shape[1:]) for part in self.parts]
+        for part, out in zip(self.parts, sums, strict=True):  # NumPy adds in order, and PyTorch may not
+            launch(partial(np.add.reduce, part.unflatten(0, (self.members, -1)).numpy(), axis=1, out=out.numpy()))
+        return sums
 
 
 @kernel

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SlowBackendWarning']
 
-# %% ../../nbs/library/kernels/runtime.ipynb #55633ea2
+# %% ../../nbs/library/kernels/runtime.ipynb #95e87bc9
 import ctypes
 import struct
 import warnings
@@ -23,7 +23,7 @@ from numba.extending import register_jitable
 
 from .arrays import Array, ArrayType
 from .compiling import compile_cached
-from .memory import empty
+from .memory import empty, launch
 from .threads import Crew, count_threads
 from .vectors import LANES, OPTIONS, VECTOR, intrinsic
 
@@ -52,7 +52,7 @@ class _Field:
             raise ValueError(f"A tensor of shape {shape} is not {self.axes}, with {known}.")
         return struct.pack(f"{len(shape)}q", *shape[:-1], shape[-1] // lanes)
 
-# %% ../../nbs/library/kernels/runtime.ipynb #4b7475fa
+# %% ../../nbs/library/kernels/runtime.ipynb #5a7cf912
 class _Job(NamedTuple):
     taken: int  # the threads count here the tasks that they have taken, so it comes first
     tasks: int
@@ -79,7 +79,7 @@ def _entry(table: Any, thread: int) -> None:
         for task in range(first, min(first + job.at_once, job.tasks)):
             run(task, job.scratch[thread], *groups[1:])  # type: ignore[name-defined]  # noqa: F821
 
-# %% ../../nbs/library/kernels/runtime.ipynb #4e1108b3
+# %% ../../nbs/library/kernels/runtime.ipynb #d400cc5c
 class Threaded:
     """Decorates `function(task, scratch, *tuples)`.
 
@@ -127,7 +127,10 @@ class Threaded:
         words: list[Any] = []
         for value, field in zip(values, self.fields, strict=True):
             words += (0 if value is None else value.data_ptr(), next(sizes)) if field.axes else (value,)
-        table = ctypes.create_string_buffer(self.pack(*words))
+        launch(partial(self._launch, self.pack(*words), threads, values))
+
+    def _launch(self, arguments: bytes, threads: int, kept_alive: list[Any]) -> None:
+        table = ctypes.create_string_buffer(arguments)  # a copy, since the threads count in it
         if threads > 1:
             Crew().spread(self.compiled.address, ctypes.addressof(table), threads)
         else:

@@ -18,7 +18,7 @@ from torch import Tensor
 
 Indices = NDArray[np.int64]
 
-# %% ../../nbs/library/train/batches.ipynb #d7dc83f1
+# %% ../../nbs/library/train/batches.ipynb #a94a7bae
 class Batch(NamedTuple):
     "Folds, under any leading axes: [rows] for a table, [ghosts, members, rows] for a batch."
 
@@ -39,6 +39,7 @@ class Folds:
     train: Indices  # [members, rows]
     valid: Indices  # [members, rows]
     seeds: Indices  # [members]
+    n_models: int = 1  # whose members these are, in equal numbers
 
 
 def join_folds(parts: Sequence[Folds]) -> Folds:
@@ -51,6 +52,7 @@ def join_folds(parts: Sequence[Folds]) -> Folds:
         np.concatenate([part.train + start for part, start in zip(parts, starts, strict=False)]),
         np.concatenate([part.valid + start for part, start in zip(parts, starts, strict=False)]),
         np.concatenate([part.seeds for part in parts]),
+        len(parts),
     )
 
 # %% ../../nbs/library/train/batches.ipynb #6e4d856b

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/train/loop.ipynb #91c2b037
+# %% ../../nbs/library/train/loop.ipynb #7ca3d5a8
 import io
 import math
 import sys
@@ -28,15 +28,16 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..formats.archives import replacing
-from ..kernels.memory import reusing_memory
+from ..kernels.backend import has_kernels
 from ..nn.members import TILE_ROWS, whole_tiles
 from .batches import Batch, Folds, batch_shape, draw_epoch
-from .devices import CudaGraphStep, ProcessGroup
+from .devices import ProcessGroup
 from .length import Pace
 from .objectives import Objective
 from .optimiser import Optimiser, TrainConfig, schedule
+from .replay import CpuReplayStep, CudaGraphStep
 
-# %% ../../nbs/library/train/loop.ipynb #6d6f0078
+# %% ../../nbs/library/train/loop.ipynb #e82a019e
 class Best:
     "Each member's lowest cost so far, with the loss, the epoch and the weights that gave it."
 
@@ -46,19 +47,24 @@ class Best:
         self.epoch, self.waited = torch.zeros(2, len(weights), dtype=torch.long)
         self.rate = torch.ones(len(weights), dtype=torch.float32)
 
-    def update(self, epoch: int, cost: Tensor, loss: Tensor, weights: Tensor, config: TrainConfig) -> bool:
-        "Take in an epoch's result, and say whether the run is finished. Without early stopping the last is kept."
-        tied = cost.isclose(self.cost, rtol=1e-9, atol=0)
-        better = torch.where(tied, loss < self.loss, cost < self.cost)
-        if config.early_stopping:
-            better &= self.waited < config.patience
+    def running(self, config: TrainConfig, n_models: int) -> Tensor:
+        "Whether each member's model is still training."
+        waited = self.waited.view(n_models, -1)
+        stopped = (waited.median(1).values >= config.patience) & config.early_stopping
+        return ~stopped.repeat_interleave(waited.shape[1])
+
+    def update(
+        self, epoch: int, cost: Tensor, loss: Tensor, weights: Tensor, config: TrainConfig, n_models: int
+    ) -> None:
+        "Take in an epoch's result. Without early stopping the last is kept."
+        running, tied = self.running(config, n_models), cost.isclose(self.cost, rtol=1e-9, atol=0)
+        better = torch.where(tied, loss < self.loss, cost < self.cost) & running
         self.cost[better], self.loss[better] = cost[better], loss[better]
-        self.waited.add_(1).mul_(~better)
+        self.waited.add_(running).mul_(~better)
         kept = better | (not config.early_stopping)
         self.weights[kept], self.epoch[kept] = weights[kept], epoch
         if config.schedule == "plateau":
             self.rate[~better & (self.waited % (config.decay_every + 1) == 0)] *= config.decay_rate
-        return config.early_stopping and bool((self.waited >= config.patience).all())
 
 # %% ../../nbs/library/train/loop.ipynb #5d24ea7b
 def write_checkpoint(state: dict[str, Any], path: Path) -> None:
@@ -201,7 +207,7 @@ class Trainer:
         self.history.update(state["history"])
         self.epoch, self.finished = len(self.history["loss"]), state["finished"]
 
-# %% ../../nbs/library/train/loop.ipynb #3ae5affd
+# %% ../../nbs/library/train/loop.ipynb #61560b46
 _DIVERGED = 1e4  # times the first batch's loss, or times 1, which is an untrained network's on standardised targets
 
 
@@ -247,14 +253,23 @@ def _advance(run: Trainer, step: Callable[..., None], score: Score | None) -> di
         record |= run.processes.gather(validate(run.objective, run.folds, score))[0]  # all must decide alike
         optimiser.write(current)
     loss = record.get("val_loss", record["loss"]).cpu().double()
-    run.finished = run.best.update(run.epoch + 1, record.pop("cost", loss), loss, weights, config)
+    run.best.update(run.epoch + 1, record.pop("cost", loss), loss, weights, config, run.folds.n_models)
+    run.finished = not run.best.running(config, run.folds.n_models).any()
     for name, values in record.items():
         run.history[name].append(values.tolist())
     run.epoch += 1
     run.finished |= run.epoch < config.max_epochs and run.epoch * run.steps >= run.end
     return {name: float(values.nanmean()) for name, values in record.items()}
 
-# %% ../../nbs/library/train/loop.ipynb #c0b88f87
+# %% ../../nbs/library/train/loop.ipynb #5e18d752
+def _replayed(trainer: Trainer) -> Callable[..., None]:
+    if trainer.device.type == "cuda" and threading.current_thread() is threading.main_thread():
+        return CudaGraphStep(trainer.step)
+    if trainer.device.type == "cpu" and has_kernels(trainer.objective):
+        return CpuReplayStep(trainer.step)
+    return trainer.step
+
+
 def run_epochs(
     trainer: Trainer,
     *,
@@ -266,17 +281,16 @@ def run_epochs(
 ) -> tuple[dict[str, Any], bool]:
     """Train to the end, and leave the best weights in the objective, on the CPU.
 
-    A `title` shows a progress bar, and `graph` allows a CUDA graph. Returns the trainer's last state, and whether
+    A `title` shows a progress bar, and `graph` lets the step be replayed. Returns the trainer's last state, and whether
     Ctrl-C ended the run.
     """
     processes, last, interrupted = trainer.processes, trainer.config.max_epochs, False
     leader, on_gpu = processes.rank == 0, trainer.device.type == "cuda"
-    graph = graph and on_gpu and processes.size == 1 and threading.current_thread() is threading.main_thread()
     if checkpoint and (saved := processes.gather(read_checkpoint(checkpoint) if leader else None)[0]):
         trainer.resume(saved)
-    step = CudaGraphStep(trainer.step) if graph else trainer.step
+    step = _replayed(trainer) if graph and processes.size == 1 else trainer.step
     with (
-        torch.cuda.device(trainer.device) if on_gpu else reusing_memory(),
+        torch.cuda.device(trainer.device) if on_gpu else nullcontext(),
         progress(title, trainer.epoch, last, bool(title) and leader) as show,
     ):
         try:
