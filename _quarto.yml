@@ -144,12 +144,11 @@ website:
           - section: Experiments
             contents:
               - library/experiments/tables.ipynb
+              - library/experiments/splits.ipynb
               - library/experiments/baselines.ipynb
               - library/experiments/cross_check.ipynb
-              - library/experiments/cache.ipynb
               - library/experiments/results.ipynb
-              - library/experiments/splits.ipynb
+              - library/experiments/cache.ipynb
               - library/experiments/claims.ipynb
               - library/experiments/experiment.ipynb
               - library/experiments/comparisons.ipynb
-              - library/experiments/models.ipynb

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['RECIPES', 'recipe']
 
-# %% ../nbs/library/recipes.ipynb #ba23e0b1
+# %% ../nbs/library/recipes.ipynb #97e61d3d
 import math
 from typing import Any
 
+from .estimators.base import Estimator
 from .estimators.models import InterpreTabNetClassifier, TabNetClassifier, TabNetRegressor
 from .papers import APPENDIX_A, THREE_CHANGES, interpretabnet_settings, tabnet_settings
 
-# %% ../nbs/library/recipes.ipynb #162512fb
+# %% ../nbs/library/recipes.ipynb #ba73de18
 RECIPES = ("interpretabnet", "interpretabnet_baseline", *sorted(APPENDIX_A), "sparse")
 
 
-def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Any:
+def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Estimator:
     """An unfitted estimator with a paper's published settings, or with ours for sparse masks.
 
     Parameters
@@ -46,3 +47,12 @@ def recipe(name: str, *, scale: float = 1.0, **changes: Any) -> Any:
     if name == "interpretabnet_baseline":
         return TabNetClassifier(**settings | changes)
     return InterpreTabNetClassifier(**TabNetClassifier().get_params() | settings | THREE_CHANGES | changes)
+
+# %% ../nbs/library/recipes.ipynb #d14f1182
+SHORT = "at most 630 steps of 256 rows, after 84 steps of pretraining"
+
+
+def credit_recipe(*, short: bool, **changes: Any) -> Estimator:
+    "InterpreTabNet's recipe, in full or as `SHORT` says."
+    shorter: dict[str, Any] = {"scale": 0.3, "batch_size": 256, "steps_per_epoch": 21, "pretrain_epochs": 4}
+    return recipe("interpretabnet", **(shorter if short else {}) | changes)

@@ -5,9 +5,7 @@
 # %% auto #0
 __all__ = ['Claim', 'level', 'gap', 'Table', 'aims']
 
-# %% ../../nbs/library/experiments/claims.ipynb #d6631baa
-import html
-import math
+# %% ../../nbs/library/experiments/claims.ipynb #45cebee3
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-# %% ../../nbs/library/experiments/claims.ipynb #9b118aa4
+# %% ../../nbs/library/experiments/claims.ipynb #e1d4ed26
 @dataclass(frozen=True)
 class Claim:
     """What a paper says in `source`, and what we measured.
@@ -37,8 +35,12 @@ class Claim:
     noise: float = 0.0
 
     @property
+    def _sign(self) -> int:
+        return 1 if self.higher else -1
+
+    @property
     def far_bar(self) -> float:
-        return self.paper + (1 if self.higher else -1) * max(abs(self.paper - self.bar), self.noise)
+        return self.paper + self._sign * max(abs(self.paper - self.bar), self.noise)
 
     @property
     def verdict(self) -> str:
@@ -46,8 +48,12 @@ class Claim:
             return "our own settings"
         if self.reduced or not self.comparable:
             return "inconclusive"
-        ours, bar, far_bar = (1 if self.higher else -1) * np.round([self.ours, self.bar, self.far_bar], 4)
-        return "exceeds" if ours > far_bar else "reproduced" if ours >= bar else "not reproduced"
+        paper, ours, bar, far_bar = self._sign * np.round([self.paper, self.ours, self.bar, self.far_bar], 4)
+        if ours > far_bar:
+            return "exceeds"
+        if ours >= bar:
+            return "reproduced"
+        return "inconclusive" if bar > paper else "not reproduced"
 
 
 def level(
@@ -55,44 +61,33 @@ def level(
 ) -> Claim:
     "The claim that a score is `paper`, judged on the mean of our `runs`. `how` sets other fields of the `Claim`."
     bar = paper - tolerance if higher else paper + tolerance
-    return Claim(source, claim, paper, float(np.asarray(runs).mean()), bar, higher, **how)
+    return Claim(source, claim, paper, np.asarray(runs).mean(), bar, higher, **how)
 
 
 def gap(source: str, claim: str, paper: float, ahead: ArrayLike, behind: ArrayLike, **how: Any) -> Claim:
     "The claim that the runs `ahead` score `paper` more than those `behind`, seed by seed. NaN is for no value."
-    leads = np.atleast_1d(np.asarray(ahead, dtype=float) - np.asarray(behind, dtype=float))
-    noise = 2 * float(leads.std(ddof=1)) / math.sqrt(len(leads)) if len(leads) > 1 else 0.0
-    return Claim(
-        source, claim, paper, float(leads.mean()), float(np.nanmax([paper / 2, noise, 1e-4])), noise=noise, **how
-    )
+    leads = pd.Series(np.subtract(ahead, behind))
+    noise = np.nan_to_num(2 * leads.sem())
+    return Claim(source, claim, paper, leads.mean(), np.nanmax([paper / 2, noise, 1e-4]), noise=noise, **how)
 
-# %% ../../nbs/library/experiments/claims.ipynb #84e071ae
+# %% ../../nbs/library/experiments/claims.ipynb #8a4f66ca
 @dataclass(frozen=True, repr=False)
 class Table:
-    "Shows `frame` in full and without its index. Cells of the columns `links` hold HTML; all others are text."
+    "Shows `frame` in full and without its index."
 
     frame: pd.DataFrame
-    links: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return self.frame.drop(columns=list(self.links)).to_string(index=False, na_rep="")
+        return self.frame.to_string(index=False, na_rep="")
 
     def _repr_html_(self) -> str:
-        cells = self.frame.astype(object).fillna("").astype(str)
-        text = cells.columns.difference(list(self.links))
-        cells[text] = cells[text].map(html.escape)
-        return cells.to_html(index=False, escape=False, border=0, justify="left")
+        return self.frame.to_html(index=False, na_rep="", border=0, justify="left")
 
-# %% ../../nbs/library/experiments/claims.ipynb #6e66866d
+# %% ../../nbs/library/experiments/claims.ipynb #87d6938b
 def aims(measured: Mapping[str, tuple[float, str, float]]) -> Table:
     'Whether each aim is met. An entry is our value, "at least" or "at most", and the aim.'
-    rows = [
-        (
-            name,
-            f"{ours:.3f}",
-            f"{side} {aim:g}",
-            "met" if {"at least": ours >= aim, "at most": ours <= aim}[side] else "missed",
-        )
-        for name, (ours, side, aim) in measured.items()
-    ]
+    rows = []
+    for name, (ours, side, aim) in measured.items():
+        met = {"at least": ours >= aim, "at most": ours <= aim}[side]
+        rows.append([name, f"{ours:.3f}", f"{side} {aim:g}", "met" if met else "missed"])
     return Table(pd.DataFrame(rows, columns=["measure", "ours", "aim", "result"]))

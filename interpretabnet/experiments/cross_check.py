@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cross_check']
 
-# %% ../../nbs/library/experiments/cross_check.ipynb #3cc7ce6a
+# %% ../../nbs/library/experiments/cross_check.ipynb #867c00b7
 import math
 from typing import Any
 
@@ -16,20 +16,24 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, is_classifier
 from torch.optim.lr_scheduler import ExponentialLR, ReduceLROnPlateau
 
+from ..estimators.base import Estimator
 from ..estimators.importing import SAME_NAMES
-from ..estimators.models import TabNetClassifier
+from ..estimators.models import TabNetClassifier, TabNetRegressor
 from .baselines import TabNetPeer
 from ..explain.explanation import Explanation
 
-# %% ../../nbs/library/experiments/cross_check.ipynb #1f39b10e
-_OPTIMISER = ("optimizer", "learning_rate", "weight_decay", "momentum", "clip_norm", "schedule", "decay_rate")
-_LENGTH = ("decay_every", "max_epochs", "patience", "steps_per_epoch", "batch_size", "virtual_batch_size")
-_PRETRAINING = ("pretrain_epochs", "pretrain_ratio", "pretrain_batch_size", "pretrain_virtual_batch_size")
-_OTHERS = ("norm_momentum", "validation_fraction", "random_state", "device", "verbose")
-_MATCHED = SAME_NAMES + _OPTIMISER + _LENGTH + _PRETRAINING + _OTHERS
+# %% ../../nbs/library/experiments/cross_check.ipynb #c73dbc64
+_MATCHED = (
+    *SAME_NAMES,
+    *("optimizer", "learning_rate", "weight_decay", "momentum", "clip_norm", "schedule", "decay_rate", "decay_every"),
+    *("max_epochs", "patience", "steps_per_epoch", "batch_size", "virtual_batch_size"),
+    *("pretrain_epochs", "pretrain_ratio", "pretrain_batch_size", "pretrain_virtual_batch_size"),
+    *("norm_momentum", "validation_fraction", "random_state", "device", "verbose"),
+)
+_CHOICES = {"optimizer": ("adam", "sgd"), "schedule": ("exponential", "plateau")}
 
 
-def _network(model: Any) -> dict[str, Any]:
+def _network(model: Estimator) -> dict[str, Any]:
     "The arguments of pytorch-tabnet's constructors, but for the schedule."
     adam = model.optimizer == "adam"
     momentum = {"betas": (model.momentum, 0.999)} if adam else {"momentum": model.momentum}
@@ -49,21 +53,21 @@ class _Plateau(ReduceLROnPlateau):
     is_better: Any = getattr(ReduceLROnPlateau, "is_better", None)
 
 
-def _schedule(model: Any) -> dict[str, Any]:
+def _schedule(model: Estimator) -> dict[str, Any]:
     rate, every = model.decay_rate, model.decay_every
     if model.schedule == "plateau":
         return {"scheduler_fn": _Plateau, "scheduler_params": {"factor": rate, "patience": every}}
     return {"scheduler_fn": ExponentialLR, "scheduler_params": {"gamma": rate ** (1 / every), "is_batch_level": True}}
 
 
-def _length(model: Any, n_rows: int) -> dict[str, int]:
+def _length(model: Estimator, n_rows: int) -> dict[str, Any]:
     "The arguments of its `fit` that say how long to train, in batches of what size."
-    batch = min(model.batch_size, n_rows)
+    batch = min(int(model.batch_size), n_rows)
     passes = model.steps_per_epoch / (n_rows // batch) if model.steps_per_epoch else 1
     epochs = {name: math.ceil(getattr(model, name) * passes) for name in ("max_epochs", "patience")}
     return epochs | {"batch_size": batch, "virtual_batch_size": model.virtual_batch_size}
 
-# %% ../../nbs/library/experiments/cross_check.ipynb #c2aac1a2
+# %% ../../nbs/library/experiments/cross_check.ipynb #727190ea
 def _cross_entropy() -> type:
     "pytorch-tabnet's own log loss fails when a rare class is absent from the validation rows."
     from pytorch_tabnet.metrics import Metric
@@ -78,11 +82,11 @@ def _cross_entropy() -> type:
 
 
 class _Rival(TabNetPeer):
-    def __init__(self, like: Any) -> None:
+    def __init__(self, like: Estimator) -> None:
         self.like = like
 
     task = property(lambda self: "multiclass" if is_classifier(self.like) else "regression")
-    seed = property(lambda self: self.like.random_state)
+    random_state = property(lambda self: self.like.random_state)
     validation_fraction = property(lambda self: self.like.validation_fraction)
 
     def train(self, kind: type, X: NDArray[Any], y: NDArray[Any], validation: tuple[Any, Any]) -> None:
@@ -114,13 +118,13 @@ class _Rival(TabNetPeer):
         importance = totals.div(totals.sum(axis=1), axis=0).fillna(sum(steps) / len(steps))
         return Explanation(importance, steps, importance * 0)
 
-# %% ../../nbs/library/experiments/cross_check.ipynb #aa8ac3ef
-def cross_check(model: Any) -> BaseEstimator:
+# %% ../../nbs/library/experiments/cross_check.ipynb #4cdc83e4
+def cross_check(model: Estimator) -> BaseEstimator:
     "An unfitted pytorch-tabnet for DataFrames, with the settings of `model`, which is one of the papers' recipes."
-    published, ours = TabNetClassifier().get_params(), model.get_params()
+    kind = TabNetClassifier if is_classifier(model) else TabNetRegressor
+    published, ours = kind().get_params(), model.get_params()
     lacking = [name for name in ours if name not in _MATCHED and repr(ours[name]) != repr(published[name])]
-    lacking += ["optimizer"] * (model.optimizer == "adamw")
-    lacking += ["schedule"] * (model.schedule not in ("exponential", "plateau"))
+    lacking += [name for name, choices in _CHOICES.items() if ours[name] not in choices]
     if lacking:
         raise ValueError(f"pytorch-tabnet cannot be matched to this model's {', '.join(lacking)}.")
     return _Rival(model)
