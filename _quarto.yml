@@ -52,6 +52,8 @@ website:
             contents:
               - library/kernels/arrays.ipynb
               - library/kernels/vectors.ipynb
+              - library/kernels/compiling.ipynb
+              - library/kernels/threads.ipynb
               - library/kernels/memory.ipynb
               - library/kernels/runtime.ipynb
               - library/kernels/norm.ipynb
@@ -88,7 +90,7 @@ website:
               - library/train/objectives.ipynb
               - library/train/unlabeled.ipynb
               - library/train/devices.ipynb
-              - library/train/checkpoints.ipynb
+              - library/train/replay.ipynb
               - library/train/length.ipynb
               - library/train/loop.ipynb
           - section: Explanations
@@ -96,12 +98,10 @@ website:
               - library/explain/plots.ipynb
               - library/explain/explanation.ipynb
               - library/explain/shuffling.ipynb
-              - library/explain/own_importances.ipynb
-              - library/explain/study.ipynb
-              - library/explain/faithfulness.ipynb
               - library/explain/shapley.ipynb
+              - library/explain/matching.ipynb
+              - library/explain/codes.ipynb
               - library/explain/reasons.ipynb
-              - library/explain/reason_stability.ipynb
           - section: Estimators
             contents:
               - library/estimators/parameters.ipynb
@@ -119,6 +119,13 @@ website:
               - library/estimators/importing.ipynb
               - library/estimators/loading.ipynb
           - library/recipes.ipynb
+          - section: Reading and testing a model
+            contents:
+              - library/explain/any_model.ipynb
+              - library/explain/refits.ipynb
+              - library/explain/study.ipynb
+              - library/explain/faithfulness.ipynb
+              - library/explain/reason_stability.ipynb
           - section: The report
             contents:
               - library/report/holding_out.ipynb
