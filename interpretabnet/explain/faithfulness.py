@@ -52,7 +52,7 @@ def _per_cell(name: str, values: Any, columns: pd.Index[Any], n_rows: int) -> _F
         raise ValueError(f"`{name}` must have shape {shape[1:]} or {shape}, got {np.shape(values)}.")
     return np.broadcast_to(check_array(frame, dtype=float, input_name=name), shape)
 
-# %% ../../nbs/library/explain/faithfulness.ipynb #f7004981
+# %% ../../nbs/library/explain/faithfulness.ipynb #f31904b7
 def shuffle_effects(
     model: BaseEstimator, X: Any, y: Any = None, *, n_repeats: int = 5, random_state: Seed = None
 ) -> pd.DataFrame:
@@ -65,7 +65,7 @@ def shuffle_effects(
     X, rng = as_table(X), check_random_state(random_state)
     before, positions = model_outputs(model, X), np.arange(X.shape[1])
     drawn = (shuffling.draw_donors(X.shape[0], rng) for _ in range(n_repeats))
-    trials = ((donors, positions == j) for donors in drawn for j in positions)
+    trials = (shuffling.mixed(np.arange(len(before)), donors, positions == j) for donors in drawn for j in positions)
     found = []
     for after in shuffling.predict_trials(partial(model_outputs, model), X, trials):
         found.append({"change": np.abs(after - before).mean()})
@@ -73,7 +73,7 @@ def shuffle_effects(
             found[-1]["loss"] = _loss(model, y, after) - _loss(model, y, before)
     return pd.DataFrame(found).groupby(np.tile(positions, n_repeats)).mean().set_axis(column_names(X))
 
-# %% ../../nbs/library/explain/faithfulness.ipynb #2aaf07b9
+# %% ../../nbs/library/explain/faithfulness.ipynb #147bd02c
 def _deletion_curves(
     model: BaseEstimator, X: Any, importance: _Floats, n_repeats: int, rng: np.random.RandomState
 ) -> pd.DataFrame:
@@ -85,7 +85,7 @@ def _deletion_curves(
     for _ in range(n_repeats):
         donors, chance = shuffling.draw_donors(n_rows, rng), rng.random(X.shape)
         places = [order.argsort(axis=1) for order in (np.lexsort((chance, -importance)), chance.argsort(axis=1))]
-        trials = ((donors, place < count) for count in counts for place in places)
+        trials = (shuffling.mixed(np.arange(n_rows), donors, place < count) for count in counts for place in places)
         changes += [np.abs(after - before).mean() for after in shuffling.predict_trials(predict, X, trials)]
     curves = np.reshape(changes, (n_repeats, len(counts), 2)).mean(axis=0)
     index = pd.Index([0, *counts.astype(int)], name="columns replaced")

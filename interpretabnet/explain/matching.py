@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/matching.ipynb #1c1f2123
+# %% ../../nbs/library/explain/matching.ipynb #35ff8b98
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from interpretabnet.explain.plots import show_value
 from interpretabnet.explain.shuffling import columns_like
+from interpretabnet.table.values import show_value
 
 # %% ../../nbs/library/explain/matching.ipynb #664cea32
 _Bits = NDArray[np.uint64]

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/shuffling.ipynb #b266f92f
+# %% ../../nbs/library/explain/shuffling.ipynb #08331b5e
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import gen_batches
 
+from ..table.cells import LaterRowsWarning
 from ..table.schema import as_frame
 
 # %% ../../nbs/library/explain/shuffling.ipynb #188b77c5
@@ -54,11 +56,16 @@ def take_rows(table: Any, rows: Positions) -> Any:
     """The rows of a table or a target at these positions."""
     return table.take(rows) if hasattr(table, "take") and not isinstance(table, np.ndarray) else table[rows]
 
-# %% ../../nbs/library/explain/shuffling.ipynb #36aba05a
+# %% ../../nbs/library/explain/shuffling.ipynb #a7c7b2c4
 def draw_donors(n_rows: int, rng: np.random.RandomState) -> Positions:
     """A random permutation of the rows in which no row is its own donor."""
     order = rng.permutation(n_rows)
     return np.roll(order, 1)[order.argsort()]
+
+
+def mixed(rows: Positions, donors: Any, swapped: Any) -> Positions:
+    """The sources of `rows` whose `swapped` cells, [columns] or [rows, columns], come from `donors`, or from one."""
+    return np.where(swapped, np.reshape(donors, (-1, 1)), rows[:, None])
 
 
 def take_cells(X: Any, sources: Positions) -> Any:
@@ -70,23 +77,15 @@ def take_cells(X: Any, sources: Positions) -> Any:
         return X.select(column.gather(sources[:, j]) for j, column in enumerate(X.get_columns()))
     return X[sources, np.arange(X.shape[1])]
 
-# %% ../../nbs/library/explain/shuffling.ipynb #7b6a8d3f
+# %% ../../nbs/library/explain/shuffling.ipynb #22b79400
 def predict_trials(
-    predict: Callable[[Any], Any], X: Any, trials: Iterable[tuple[Positions, Any]], *, max_cells: int = 1_000_000
+    predict: Callable[[Any], Any], X: Any, trials: Iterable[Positions], *, max_cells: int = 1_000_000
 ) -> Iterator[NDArray[Any]]:
-    """Yield the predictions for each trial: donors [rows] and swapped cells, [columns] or [rows, columns]."""
-    own, rows_per_call = np.arange(X.shape[0]), max(1, max_cells // X.shape[1])
-    waiting = (np.where(swapped, donors[:, None], own[:, None]) for donors, swapped in trials)
-    while batch := list(islice(waiting, max(1, rows_per_call // len(own)))):
+    """Yield the predictions for each trial. They all have equally many rows."""
+    waiting, rows_per_call = iter(trials), np.clip(max_cells // X.shape[1], 1, 10_000)
+    for first in waiting:
+        batch = [first, *islice(waiting, max(rows_per_call // len(first) - 1, 0))]
         sources = np.concatenate(batch)
-        outputs = [predict(take_cells(X, sources[part])) for part in gen_batches(len(sources), rows_per_call)]
+        with warnings.catch_warnings(action="ignore", category=LaterRowsWarning):
+            outputs = [predict(take_cells(X, sources[part])) for part in gen_batches(len(sources), rows_per_call)]
         yield from np.split(np.concatenate(outputs), len(batch))
-
-# %% ../../nbs/library/explain/shuffling.ipynb #3e753637
-def permutation_importance(model: Any, X: Any, y: Any, n_repeats: int, random_state: Any) -> Any:
-    """The mean fall in a fitted model's score when each column is shuffled."""
-    from sklearn import inspection
-
-    return inspection.permutation_importance(
-        model, X, y, n_repeats=n_repeats, random_state=random_state
-    ).importances_mean
