@@ -15,13 +15,16 @@ from interpretabnet.explain.stability import interpre_stability
 from interpretabnet.explain.study import stability_study
 from interpretabnet.estimators.importing import from_pytorch_tabnet
 from interpretabnet.estimators.loading import load
+from interpretabnet.table.cells import LaterRowsWarning, TableWarning
 from interpretabnet.table.files import read_table
 
 __all__ = [
     "InterpreTabNetClassifier",
     "InterpreTabNetRegressor",
+    "LaterRowsWarning",
     "TabNetClassifier",
     "TabNetRegressor",
+    "TableWarning",
     "faithfulness",
     "from_pytorch_tabnet",
     "interpre_stability",

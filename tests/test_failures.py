@@ -23,12 +23,12 @@ def model():
 
 
 @pytest.fixture
-def before_encoding():
-    with mock.patch("interpretabnet.estimators.preparing.read_cells", side_effect=AssertionError("refused too late")):
+def before_training():
+    with mock.patch("interpretabnet.estimators.fitting.Trainer", side_effect=AssertionError("refused too late")):
         yield
 
 
-@pytest.mark.usefixtures("before_encoding")
+@pytest.mark.usefixtures("before_training")
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -53,8 +53,8 @@ def before_encoding():
         ({"X_val": X.drop(columns="b"), "y_val": label}, "(?s)X_val.*missing:\n- b"),
         ({"X_unlabeled": X.assign(c=np.inf)}, "X_unlabeled.*'c' contains infinity"),
         ({"X": sparse.csr_array((200, 10_001))}, "10,001 columns and the limit is 10,000"),
-        ({"X": sparse.csr_array((10**6, 9000))}, "9,000,000,000 cells and the limit is"),
-        ({"y": np.arange(1001)}, "1,001 classes and the limit is 1,000"),
+        ({"X": sparse.csr_array((10**6, 9000)), "y": np.arange(10**6) % 2}, "9,000,000,000 cells and the limit is"),
+        ({"X": np.eye(1001, 1), "y": np.arange(1001)}, "1,001 classes and the limit is 1,000"),
     ],
     ids=lambda part: part if isinstance(part, str) else "",
 )
@@ -63,7 +63,7 @@ def test_bad_data(arguments, message):
         classifier().fit(**{"X": X, "y": label} | arguments)
 
 
-@pytest.mark.usefixtures("before_encoding")
+@pytest.mark.usefixtures("before_training")
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -154,5 +154,5 @@ def test_options_that_exclude_each_other():
         classifier(mixup=0.2, lambda_unsup=0.1).fit(X, label, X_unlabeled=X)
     with pytest.raises(ValueError, match="class_weight is for classifiers"):
         regressor(class_weight="balanced").fit(X, value)
-    with pytest.raises(ValueError, match="every row a weight of zero"):
-        classifier(class_weight={"no": 0}).fit(X, label, label == "no")
+    with pytest.raises(ValueError, match="only one class, 'no'"):
+        classifier().fit(X, label, label == "no")

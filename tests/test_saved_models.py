@@ -18,7 +18,10 @@ def test_a_saved_model_answers_as_it_did(version, kind):
     model = interpretabnet.load(path)
     assert type(model).__name__ == kind
     found = outputs(model)
-    for name, expected in json.loads(path.with_suffix(".json").read_text()).items():
+    recorded = json.loads(path.with_suffix(".json").read_text())
+    if version < 3 and model.importance == "effect":  # these releases counted each mask twice
+        del recorded["importance"], recorded["spread"]
+    for name, expected in recorded.items():
         if np.asarray(expected).dtype.kind == "f":  # processors differ in the last digits
             np.testing.assert_allclose(found[name], expected, rtol=1e-4, atol=1e-4, err_msg=name)
         else:

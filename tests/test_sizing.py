@@ -7,7 +7,7 @@ import pytest
 from small import classifier, regressor, same, table
 
 from interpretabnet import InterpreTabNetRegressor
-from interpretabnet.estimators import preparing
+from interpretabnet.estimators import jobs
 from interpretabnet.train import length, loop
 
 X, value, label = table()
@@ -23,7 +23,7 @@ def clock(monkeypatch):
         return draw(*args)
 
     monkeypatch.setattr(loop, "draw_noise", slow)
-    for module in (length, preparing):
+    for module in (length, jobs):
         monkeypatch.setattr(module, "time", clock)
     return clock
 

@@ -113,7 +113,7 @@ def test_a_failed_fit_leaves_the_earlier_model(model, warm_start):
     with pytest.raises(ValueError, match="infinity"):
         trying.fit(X.assign(b=np.inf), label)
     with (
-        mock.patch("interpretabnet.estimators.base.attribute_all", side_effect=MemoryError),
+        mock.patch("interpretabnet.estimators.fitting.swap_effects", side_effect=MemoryError),
         pytest.raises(MemoryError),
     ):
         trying.fit(X[:100], label[:100])  # after training, while measuring importances

@@ -27,7 +27,7 @@ def test_the_losses_agree_at_every_step(tmp_path, mask_type):
     peer.fit(X, y, max_epochs=0, batch_size=len(X), virtual_batch_size=ROWS, compute_importance=False)
     model = from_pytorch_tabnet(peer.save_model(str(tmp_path / "start")))
 
-    cells = torch.from_numpy(model.encoding_.cells(model.schema_.read(X)))
+    cells = torch.from_numpy(model.model_.encoding.cells(model.schema_.read(X)))
     table = Batch(cells, torch.tensor(y[:, None]).float(), torch.ones(len(X)))
     objective = Supervised(model.network_, partial(cross_entropy, n_classes=[3]), peer.lambda_sparse).train()
     optimiser = Optimiser(objective, TrainConfig(learning_rate=peer.optimizer_params["lr"], clip_norm=peer.clip_value))

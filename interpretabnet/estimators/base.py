@@ -5,76 +5,108 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/base.ipynb #cd0764d9
+# %% ../../nbs/library/estimators/base.ipynb #d3bc75a3
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from .contributions import contributions_of, find_landmarks
-from .fitting import Result, group_fits, train
-from .inputs import chunks, shape_of
+from .contributions import contributions_of
+from .data import encode
+from .fitting import Fit, Trained, group_fits, pretrain, train
+from .jobs import Arguments, Past, begin
+from .labels import shape_of
 from .parameters import Parameters, check_parameters
-from .preparing import Earlier, Given, Prepared, prepare
+from .sizing import choose
 from ..explain.explanation import Explanation
+from ..explain.matching import with_check_digits
 from ..formats.onnx import to_onnx
-from ..formats.packing import Pretrained
 from ..formats.saving import write_model
-from ..kernels.backend import set_backend
-from ..kernels.replay import tile_outputs
-from ..nn.importance import Attribution
-from ..nn.members import from_tiles, to_tiles, whole_tiles
-from ..nn.monotone import attribute_all
+from ..model import FittedTabNet, Pretrained, apply
 from ..nn.network import Network
-from ..table.encoding import Encoding
-from ..table.readout import Targets, average_members, count_classes, predictions
+from ..table.encoding import Floats
+from ..table.readout import count_classes, predictions
 from ..table.schema import Schema
-from ..table.targets import ClassTargets
-from ..train.devices import choose_device, usual_modes
+from ..table.targets import ClassTargets, as_targets
+from ..train.devices import usual_modes
 
-# %% ../../nbs/library/estimators/base.ipynb #b32b42cc
-class Fitted(Parameters):
-    """The attributes of a fitted TabNet.
+# %% ../../nbs/library/estimators/base.ipynb #4b65c2e2
+def _frames(schema: Schema, X: Any, arrays: Sequence[NDArray[Any]]) -> list[pd.DataFrame]:
+    "Arrays [rows, columns] with the index of `X`, and with the columns in its order."
+    names = pd.Index(schema.names, tupleize_cols=False)
+    given = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))  # Arrow, others
+    frames = [pd.DataFrame(array, X.index if isinstance(X, pd.DataFrame) else None, names) for array in arrays]
+    reordered = schema.named and set(given) == set(names) and given != list(names)
+    return [frame[given] for frame in frames] if reordered else frames
+
+
+def _explain(model: FittedTabNet, X: Any) -> Explanation:
+    def compute(network: Network, tiles: Tensor) -> list[Tensor]:
+        found = model.attribute(network, tiles)
+        spread = (found.members - found.members.mean(1, keepdim=True)).square().mean(1).sqrt()
+        return [found.importance, spread, *found.masks.unbind(1)]
+
+    importance, spread, *masks = _frames(model.schema, X, apply(model, model.cells(X), compute))
+    return Explanation(importance=importance, spread=spread, masks=masks)
+
+
+def _spread(model: FittedTabNet, X: Any) -> Floats:
+    if model.network.shape.n_members < 2:
+        raise ValueError("predict_spread compares members, and this model has one. Fit it with n_members of 5 or more.")
+    outputs, targets = model.member_outputs(X), model.targets
+    spread = outputs.std(axis=0, ddof=1)
+    if isinstance(targets, ClassTargets):
+        starts = np.cumsum([0, *count_classes(targets)])[:-1]
+        chosen = [part.argmax(axis=1) for part in np.split(outputs.mean(axis=0), starts[1:], axis=1)]
+        if model.positive is not None:
+            chosen = [np.full(len(spread), targets.encode([model.positive])[0, 0], int)]
+        spread = np.take_along_axis(spread, np.transpose(chosen) + starts, axis=1)
+    return spread[:, 0] if targets.flat else spread
+
+
+def _prepare(parameters: Parameters, given: Arguments, past: Past | None = None) -> Fit:
+    job = begin(parameters, past)
+    dataset = encode(job, given)
+    return Fit(job, dataset, choose(job, dataset))
+
+# %% ../../nbs/library/estimators/base.ipynb #a7b96c6a
+class Estimator(Parameters):
+    """A TabNet as a scikit-learn estimator.
 
     Attributes
     ----------
     feature_importances_ : ndarray of shape (columns,)
-        The mean of `explain(X).importance` over the training rows (about 2,000 of them under a `time_limit`).
-        It sums to 1.
+        Each column's share of the mean squared change in the prediction when its cell comes from another row. Under
+        the papers' rules, the mean of `explain(X).importance` over the training rows. It sums to 1.
     feature_importances_std_ : ndarray of shape (columns,)
-        The standard deviation of that mean across members.
+        The standard deviation of that share across members.
     history_ : DataFrame
         For each epoch, the members' mean `loss`, `val_loss`, `learning_rate` and, with `scoring`, `val_score`.
     best_epoch_ : ndarray of shape (members,)
         The epoch whose weights each member kept.
-    landmarks_ : ndarray of shape (landmarks, columns)
-        Typical rows from low to high predictions, as `schema_` reads them, for `contributions` with a `cutoff`.
-    schema_ : Schema
-        How the columns were understood; see `schema_.describe()`.
-    network_ : torch.nn.Module
+    interrupted_ : bool
+        Whether Ctrl-C cut the last fit short.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (columns,)
         Only if the columns' names are all text.
     """
 
-    schema_: Schema
-    encoding_: Encoding
-    targets_: Targets
-    network_: Network
+    __metadata_request__fit: ClassVar = {"groups": True}  # with routing, a splitter's groups come here too
+    _model: FittedTabNet
     history_: pd.DataFrame
-    landmarks_: NDArray[np.floating[Any]]
     _progress: dict[str, Any] | None = None  # the optimiser's state between calls of `partial_fit`
     _seed: int | None = None  # of the fit, so that `warm_start` holds out the same rows
     _n_rows: int | None = None  # behind a model that `fit` has trained, so that a later chunk knows its share
+    _n_streamed: int = 0  # behind one that has seen only chunks
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -83,7 +115,38 @@ class Fitted(Parameters):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "network_")
+        return hasattr(self, "_model")
+
+    @property
+    def model_(self) -> FittedTabNet:
+        "The frozen model. It follows `positive_class`, `importance`, `device` and `backend` without a new fit."
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        following = ("positive_class", "importance", "device", "backend")
+        return replace(self._model, **{name: getattr(self, name) for name in following})
+
+    @property
+    def schema_(self) -> Schema:
+        "How the columns were understood; see `schema_.describe()`."
+        return self.model_.schema
+
+    @property
+    def targets_(self) -> Any:
+        return self.model_.targets
+
+    @property
+    def encoding_(self) -> Any:
+        return self.model_.encoding
+
+    @property
+    def network_(self) -> Network:
+        "The PyTorch module."
+        return self.model_.network
+
+    @property
+    def landmarks_(self) -> Floats | None:
+        "Typical rows from low to high predictions, as `schema_` reads them, for `contributions` with a `cutoff`."
+        return self.model_.landmarks
 
     @property
     def n_features_in_(self) -> int:
@@ -100,74 +163,135 @@ class Fitted(Parameters):
         check_is_fitted(self)  # `fit` sets this attribute, so only an imported model gets further
         raise AttributeError("An imported model has feature_importances_ only from from_pytorch_tabnet(path, X).")
 
-# %% ../../nbs/library/estimators/base.ipynb #05a90552
-_CHANNELS_AT_ONCE = 2**20
-_Compute = Callable[[Network, Tensor], Sequence[Tensor]]
+    def adopt(self, model: FittedTabNet, record: dict[str, Any]) -> Self:
+        self._model = model  # for a model from a file, with the attributes that it brought
+        vars(self).update(record)
+        return self
 
+    def _keep(self, fit: Fit, trained: Trained) -> Self:
+        run, done = trained.run, fit.job.past.epochs if fit.job.past else 0
+        history = run.history.set_axis(run.history.index + done)
+        self.history_ = pd.concat([self.history_, history]) if done else history
+        self.best_epoch_, self.interrupted_ = run.best_epoch + done, run.interrupted
+        self.feature_importances_ = trained.importances[0]
+        self.feature_importances_std_ = trained.importances[1:].std(axis=0)
+        self._model, self._seed = trained.model, fit.job.seed
+        self._progress, self._n_rows, self._n_streamed = None, fit.dataset.n_rows, 0
+        vars(self).pop("feature_names_in_", None)
+        return self
 
-class _Predicting(Fitted):
-    def _on_device(self) -> tuple[Network, int]:
-        "The network on `device`, and how many rows to give it at once."
-        check_is_fitted(self)
-        device, shape = choose_device(self.device), self.network_.shape
-        if vars(network := self.network_).get("backend") != self.backend:
-            vars(set_backend(network, self.backend))["backend"] = self.backend
-        if device.type != "cpu":
-            with usual_modes():
-                network = copy.deepcopy(network).to(device)
-        channels = shape.n_members * max(shape.embedding_dim * self.n_features_in_, 2 * (shape.n_d + shape.n_a))
-        return network, whole_tiles(_CHANNELS_AT_ONCE * (1 if device.type == "cpu" else 16), channels)
+    @usual_modes()
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        X_unlabeled: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Train the model.
 
-    def _map(self, X: Any, compute: _Compute, read: bool = False) -> Iterator[list[Tensor]]:
-        "What `compute` makes of each few tiles of `X` (already `read`, or not), as [..., rows, channels] on the CPU."
-        network, size = self._on_device()
-        for chunk in [X] if read else chunks(self.schema_, X):
-            for start in range(0, len(chunk), size):
-                cells = torch.from_numpy(self.encoding_.cells(chunk[start : start + size]))
-                with usual_modes(), torch.no_grad():
-                    results = compute(network, to_tiles(cells.to(network.groups.device)))
-                yield [from_tiles(result, len(cells)).cpu() for result in results]
+        Parameters
+        ----------
+        X : DataFrame (pandas or Polars), array or sparse matrix
+            Raw columns: numbers, text, categories, booleans, dates and durations, with or without missing values.
+        y : array-like of shape (rows,) or (rows, targets)
+        sample_weight : array-like of shape (rows,), optional
+            Each row's weight, such as its exposure. A row of weight 0 takes no part in anything.
+        X_val, y_val : optional
+            Rows for early stopping. Without them each member holds out its own part of `X`.
+        X_unlabeled : optional
+            Rows without targets, for self-training, masked pretraining or the semi-supervised loss.
+        groups : array-like of shape (rows,), optional
+            Labels of related rows, such as one customer's loans. A group is never split between training and
+            validation, or between the folds of target encoding. Exact copies of a row are found without it.
+        """
+        warm = self.warm_start and self.__sklearn_is_fitted__()
+        job = begin(self, Past(self.model_, self._seed, len(self.history_)) if warm else None)
+        dataset = encode(job, Arguments(X, as_targets(y), sample_weight, X_val, y_val, X_unlabeled, groups))
+        fit = Fit(job, dataset, choose(job, dataset))
+        return self._keep(fit, *train([fit]))
 
-    def _gather(self, X: Any, compute: _Compute, read: bool = False) -> list[NDArray[np.float32]]:
-        return [torch.cat(parts, dim=-2).numpy() for parts in zip(*self._map(X, compute, read), strict=True)]
+    @usual_modes()
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Train for one pass over a chunk of rows, at a constant learning rate.
 
-    def _means(self, X: Any, read: bool = False) -> NDArray[np.float32]:
-        return self._gather(
-            X, lambda network, cells: [average_members(tile_outputs(network, cells), self.targets_)], read
-        )[0]
+        The first chunk settles the columns, their levels and the scales, so it should be a fair sample. A level that
+        comes later counts as unknown. `feature_importances_` describes the latest chunk. After `fit`, the rate is
+        lowered by the chunk's share of all the rows, so that a small chunk does not undo what was learned.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        classes : array-like, optional
+            Every class, if the first chunk may lack some. A regressor takes none.
+        """
+        past = None
+        if self.__sklearn_is_fitted__():
+            n_fitted = self._n_rows or (0 if self._progress else 9 * shape_of(X)[0])  # an imported model does not say
+            past = Past(self.model_, self._seed, len(self.history_), n_fitted, self._n_streamed, self._progress)
+        one_pass = copy.copy(self).set_params(max_epochs=1, steps_per_epoch=None, schedule="constant")
+        one_pass.set_params(early_stopping=False, checkpoint=None, warm_start=False)
+        fit = _prepare(one_pass, Arguments(X, as_targets(y), sample_weight, classes=classes), past)
+        (trained,) = train([fit])
+        self._keep(fit, trained)._progress = trained.run.state
+        if past and past.n_fitted:
+            self._n_rows = past.n_fitted + fit.dataset.n_rows
+        else:
+            self._n_rows, self._n_streamed = None, fit.dataset.n_rows + (past.n_streamed if past else 0)
+        return self
+
+    @staticmethod
+    @usual_modes()
+    def fit_together(models: Sequence["Estimator"], tables: Sequence[dict[str, Any]]) -> None:
+        "Fit models that differ only in `random_state`, each with its own arguments of `fit`, in as few runs as can be."
+        for part in gen_batches(
+            len(models), max(2**26 // int(np.prod(shape_of(tables[0]["X"]))), 1)
+        ):  # 0.5 GB of cells
+            fits = [
+                _prepare(model, Arguments(**table)) for model, table in zip(models[part], tables[part], strict=True)
+            ]
+            for together in group_fits(fits):
+                for i, trained in zip(together, train([fits[i] for i in together]), strict=True):
+                    if trained.run.interrupted:  # half-trained models would spoil a study
+                        raise KeyboardInterrupt
+                    models[part][i]._keep(fits[i], trained)
+
+    @usual_modes()
+    def pretrain(self, X: Any, X_val: Any = None) -> Pretrained:
+        """Pretrain an encoder on rows without targets, to pass as `pretrained` to any number of estimators.
+
+        They must describe the same network as this one, and are fitted on the same columns. This one is unchanged.
+        """
+        return pretrain(_prepare(self, Arguments(X, X_val=X_val)))
 
     def predict(self, X: Any) -> NDArray[Any]:
         "Each row's class or predicted value; with several targets, one column for each."
-        return predictions(self._means(X), self.targets_)
+        model = self.model_
+        return predictions(model.means(model.cells(X)), model.targets)
+
+    def predict_spread(self, X: Any) -> Floats:
+        """How far the members disagree on each row: their standard deviation, in the shape of `predict`.
+
+        It is in the target's units, or in those of the probability of `positive_class` or else of the predicted class.
+        It shows what another fit might have said. It is not the range of the outcome, for which see `loss="quantile"`.
+        """
+        return _spread(self.model_, X)
 
     def embed(self, X: Any) -> NDArray[np.float32]:
         "Each row's decision embedding, of `n_d` numbers for each member."
-        return self._gather(X, lambda network, cells: [network(cells)[1].decisions.sum(0).flatten(1, 2)])[0]
-
-# %% ../../nbs/library/estimators/base.ipynb #d5aafecf
-class _Explaining(_Predicting):
-    def _frames(self, X: Any, arrays: Sequence[NDArray[Any]]) -> list[pd.DataFrame]:
-        names = pd.Index(self.schema_.names, tupleize_cols=False)
-        given = list(getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", ()))  # Arrow, others
-        frames = [pd.DataFrame(array, X.index if isinstance(X, pd.DataFrame) else None, names) for array in arrays]
-        reordered = self.schema_.named and set(given) == set(names) and given != list(names)
-        return [frame[given] for frame in frames] if reordered else frames
-
-    def _attribute(self, network: Network, cells: Tensor) -> Attribution:
-        return attribute_all(network, cells, self.importance, count_classes(self.targets_))
+        model = self.model_
+        return apply(model, model.cells(X), lambda network, tiles: [network(tiles)[1].decisions.sum(0).flatten(1, 2)])[
+            0
+        ]
 
     def explain(self, X: Any) -> Explanation:
         "Each row's importances and the masks behind them, with the index and in the columns of `X`."
-
         check_parameters(self)  # `importance` may be set after fitting
-
-        def compute(network: Network, cells: Tensor) -> list[Tensor]:
-            found = self._attribute(network, cells)
-            spread = (found.members - found.members.mean(1, keepdim=True)).square().mean(1).sqrt()
-            return [found.importance, spread, *found.masks.unbind(1)]
-
-        frames = self._frames(X, self._gather(X, compute))
-        return Explanation(importance=frames[0], spread=frames[1], masks=frames[2:])
+        return _explain(self.model_, X)
 
     def contributions(
         self,
@@ -189,7 +313,7 @@ class _Explaining(_Predicting):
         ----------
         X : table
         class_label : optional
-            The class whose probability to explain. With two classes, the second of `classes_` by default.
+            The class whose probability to explain. By default `positive_class`, or else the second of two.
         target : name or position, optional
             The target to explain, if there are several.
         background : table, optional
@@ -197,153 +321,16 @@ class _Explaining(_Predicting):
             least two evaluations for each column, so keep to a few dozen.
         cutoff : float, optional
             Compare instead with typical rows that are predicted just below this value, such as applicants who were
-            only just accepted. Explain the bad class, and take `leading_reasons(..., sign=1)` for adverse reasons.
+            only just accepted. The bad class must be known. Take `leading_reasons(..., sign=1)` for adverse reasons.
         n_evaluations : int
             About how many predictions to spend on each row. The values are exact with 2 ** columns for each
             background row, and otherwise estimated from fixed orders of the columns. Their sum is always exact.
             A call that will take long first gives a warning with its cost.
         """
-        check_is_fitted(self)
-        values, attrs = contributions_of(self, X, class_label, target, background, cutoff, n_evaluations)
-        frame = self._frames(X, [values])[0]
+        values, attrs = contributions_of(self.model_, X, class_label, target, background, cutoff, n_evaluations)
+        (frame,) = _frames(self.schema_, X, [values])
         frame.attrs = attrs
-        return frame
-
-# %% ../../nbs/library/estimators/base.ipynb #e8f20602
-_ROWS_IN_A_HURRY = 2000
-
-
-class _Keeping(_Explaining):
-    def _fit_targets(self, y: Any, classes: Any = None) -> Targets:
-        raise NotImplementedError
-
-    def _earlier(self, n_rows: int = 0) -> Earlier | None:
-        if not self.__sklearn_is_fitted__():
-            return None
-        return Earlier(self.schema_, self.encoding_, self.network_, self._seed, len(self.history_), n_rows)
-
-    def _prepare(self, given: Given, earlier: Earlier | None, classes: Any = None, **changes: Any) -> Prepared:
-        check_parameters(self)
-        targets = self.targets_ if earlier else self._fit_targets(given.y, classes)
-        if earlier and classes is not None and isinstance(targets, ClassTargets):
-            known, now = ([list(own) for own in t.classes] for t in (targets, ClassTargets.fit(given.y, classes)))
-            if known != now:
-                raise ValueError("`classes` is not the same as in the first call, which settled them.")
-        return prepare(copy.copy(self).set_params(**changes), given, targets, earlier)
-
-    def _keep(self, X: Any, fit: Prepared, result: Result, earlier: Earlier | None = None) -> Self:
-        "Become the model that was trained on `X`: wholly or, if anything fails on the way, not at all."
-        assert fit.targets
-        new, done, n = copy.copy(self), earlier.epochs if earlier else 0, 0
-        new.__dict__.pop("feature_names_in_", None)
-        history = result.history.set_axis(result.history.index + done)
-        new.history_ = pd.concat([self.history_, history]) if done else history
-        new.schema_, new.encoding_, new.targets_, new.network_ = fit.schema, fit.encoding, fit.targets, result.network
-        new.best_epoch_, new._seed, new._progress = result.best_epoch + done, fit.seed, None
-        total, members = np.zeros(new.n_features_in_), np.zeros((result.network.shape.n_members, new.n_features_in_))
-        n_rows, hurried, rows = shape_of(X)[0], bool(self.time_limit), X
-        if hurried:
-            rng, fraction = np.random.default_rng(fit.seed), _ROWS_IN_A_HURRY / n_rows
-            rows = np.concatenate([chunk[rng.random(len(chunk)) < fraction] for chunk in chunks(fit.schema, X)])
-        for importance, each in new._map(rows, lambda network, cells: new._attribute(network, cells)[:2], hurried):
-            total += importance.sum(0, dtype=torch.float64).numpy()
-            members += each.sum(1, dtype=torch.float64).numpy()
-            n += len(importance)
-        if not (np.isfinite(total).all() and total.any()):
-            raise ValueError(f"Training diverged. Lower learning_rate (now {fit.settings.learning_rate:.3g}).")
-        new.feature_importances_, new.feature_importances_std_ = total / total.sum(), members.std(axis=0) / n
-        new._n_rows = n_rows + (earlier.n_rows if earlier else 0)
-        if not (earlier and hasattr(self, "landmarks_")):  # a later chunk may be too small to find them again
-            new.landmarks_ = find_landmarks(new, X, n_rows)
-        self.__dict__ = new.__dict__
-        return self
-
-    @staticmethod
-    @usual_modes()
-    def fit_together(models: Sequence["_Keeping"], tables: Sequence[dict[str, Any]]) -> None:
-        "Fit each model on its own `(X, y)`, in as few runs as memory allows. They differ only in `random_state`."
-        for part in gen_batches(len(models), max(2**26 // int(np.prod(tables[0]["X"].shape)), 1)):  # 0.5 GB of cells
-            fits = [
-                model._prepare(Given(**table), None) for model, table in zip(models[part], tables[part], strict=True)
-            ]
-            for together in group_fits(fits):
-                for i, result in zip(together, train([fits[i] for i in together]), strict=True):
-                    if result.interrupted:  # half-trained models would spoil the study
-                        raise KeyboardInterrupt
-                    models[part][i]._keep(tables[part][i]["X"], fits[i], result)
-
-# %% ../../nbs/library/estimators/base.ipynb #438fce6c
-class _Fitting(_Keeping):
-    __metadata_request__fit: ClassVar = {"groups": True}  # with routing, a splitter's groups come here too
-
-    @usual_modes()
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        X_val: Any = None,
-        y_val: Any = None,
-        X_unlabeled: Any = None,
-        groups: Any = None,
-    ) -> Self:
-        """Train the model.
-
-        Parameters
-        ----------
-        X : DataFrame (pandas or Polars), array or sparse matrix
-            Raw columns: numbers, text, categories, booleans, dates and durations, with or without missing values.
-        y : array-like of shape (rows,) or (rows, targets)
-        sample_weight : array-like of shape (rows,), optional
-            Each row's weight in the loss.
-        X_val, y_val : optional
-            Rows for early stopping. Without them each member holds out its own part of `X`.
-        X_unlabeled : optional
-            Rows without targets, for self-training, masked pretraining or the semi-supervised loss.
-        groups : array-like of shape (rows,), optional
-            Labels of related rows, such as one customer's loans. A group is never split between training and
-            validation, or between the folds of target encoding. Exact copies of a row are found without it.
-        """
-        earlier = self._earlier() if self.warm_start else None
-        fit = self._prepare(Given(X, y, sample_weight, X_val, y_val, X_unlabeled, groups), earlier)
-        return self._keep(X, fit, train([fit])[0], earlier)
-
-    @usual_modes()
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Train for one pass over a chunk of rows, at a constant learning rate.
-
-        The first chunk settles the columns, their levels and the scales, so it should be a fair sample. A level that
-        comes later counts as unknown. `feature_importances_` describes the latest chunk. After `fit`, the rate is
-        lowered by the chunk's share of all the rows, so that a small chunk does not undo what was learned.
-
-        Parameters
-        ----------
-        X, y, sample_weight
-            As for `fit`.
-        classes : array-like, optional
-            Every class, if the first chunk may lack some.
-        """
-        one_pass = {"max_epochs": 1, "steps_per_epoch": None, "early_stopping": False, "schedule": "constant"}
-        stream = not self.__sklearn_is_fitted__() or (self._progress and not self._n_rows)
-        earlier = self._earlier(0 if stream else self._n_rows or 9 * shape_of(X)[0])  # an imported model does not say
-        fit = self._prepare(Given(X, y, sample_weight), earlier, classes, checkpoint=None, warm_start=False, **one_pass)
-        (result,) = train([fit], self._progress and self._progress | {"history": {}})
-        self._keep(X, fit, result, earlier)
-        self._progress, self._n_rows = result.state, None if stream else self._n_rows
-        return self
-
-    @usual_modes()
-    def pretrain(self, X: Any, X_val: Any = None) -> Pretrained:
-        """Pretrain an encoder on rows without targets, to pass as `pretrained` to any number of estimators.
-
-        They must describe the same network as this one, and are fitted on the same columns. This one is unchanged.
-        """
-        (result,) = train([fit := prepare(self, Given(X, X_val=X_val), None)])
-        return Pretrained(fit.schema, fit.encoding, result.network, result.history)
-
-# %% ../../nbs/library/estimators/base.ipynb #9603ac12
-class Estimator(_Fitting):
-    "A TabNet as a scikit-learn estimator."
+        return with_check_digits(frame, self.schema_.align(X))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to one file, for `interpretabnet.load`. An existing file is replaced whole or not at all.
@@ -351,15 +338,14 @@ class Estimator(_Fitting):
         The file holds no code, so a parameter that is a function is left out, with a warning. `load` takes back an
         `activation`, `mask` or `attention` of your own.
         """
-        check_is_fitted(self)
+        kind = type(self).__name__
         if type(self).__module__ != "interpretabnet.estimators.models":
-            kind = type(self).__name__
             raise TypeError(f"A model file holds no code, so it cannot hold the subclass {kind}. Use pickle for that.")
-        write_model(self, path)
+        write_model(path, kind, self.get_params(deep=False), self.model_, vars(self))
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
         """Write the model as ONNX: raw columns in; `prediction`, a classifier's `probabilities` and `importance` out.
 
         It needs the `onnx` extra. `interpretabnet.formats.onnx.onnx_inputs` turns a table into the inputs.
         """
-        to_onnx(self, path)
+        to_onnx(self.model_, path)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/constraints.ipynb #aa6ecef6
+# %% ../../nbs/library/estimators/constraints.ipynb #2c43b3a7
 import math
 from collections.abc import Mapping
 from numbers import Real
@@ -15,10 +15,9 @@ import numpy as np
 import pandas as pd
 
 from ..table.encoding import Floats
-from ..table.readout import Targets, count_classes, count_outputs
 from ..table.schema import Schema, find_columns
 
-# %% ../../nbs/library/estimators/constraints.ipynb #c214e869
+# %% ../../nbs/library/estimators/constraints.ipynb #6587329a
 def _by_position(given: Any, schema: Schema, parameter: str) -> dict[int, Any]:
     given = dict(given.items())
     positions = find_columns(given, {name: j for j, name in enumerate(schema.names)}, parameter)
@@ -27,40 +26,44 @@ def _by_position(given: Any, schema: Schema, parameter: str) -> dict[int, Any]:
     return dict(zip(positions, given.values(), strict=True))
 
 
-def read_directions(given: Any, schema: Schema, entries: list[int], targets: Targets | None) -> tuple[int, ...]:
-    "-1, 0 or 1 for each column, or nothing if all are free. `entries` gives each column's mask entry."
+def _names_columns(given: Any) -> bool:
+    return isinstance(given, Mapping) or (isinstance(given, pd.Series) and not isinstance(given.index, pd.RangeIndex))
+
+
+def read_directions(given: Any, schema: Schema) -> tuple[int, ...]:
+    "-1, 0 or 1 for each column, or nothing if all are free."
+    width = len(schema.columns)
     if given is None:
         return ()
-    if isinstance(given, Mapping) or (isinstance(given, pd.Series) and not isinstance(given.index, pd.RangeIndex)):
+    if _names_columns(given):
         found = _by_position(given, schema, "monotonic_cst")
-    elif np.shape(given) == (len(entries),):
+    elif np.shape(given) == (width,):
         found = dict(enumerate(given))
     else:
         raise ValueError(
-            f"monotonic_cst must be a dict by column, or a list of {len(entries)} directions, not {given!r:.200}."
+            f"monotonic_cst must be a dict by column, or a list of {width} directions, not {given!r:.200}."
         )
     for j, direction in found.items():
         where = f"monotonic_cst gives {direction!r} to the column {schema.names[j]!r}"
         if not isinstance(direction, Real) or direction not in (-1, 0, 1):
             raise ValueError(f"{where}. A direction is 1 (rising), -1 (falling) or 0 (free).")
-        if direction and schema.columns[j].kind == "category":
-            raise ValueError(f"{where}, but that is a category, whose levels have no order. Make it a number, or free.")
-        if direction and entries.count(entries[j]) > 1:
-            raise ValueError(f"{where}, so no mask reads it. Take it out of feature_groups.")
+        if direction and schema.columns[j].kind == "category" and not schema.columns[j].ordered:
+            raise ValueError(
+                f"{where}, but that is a category, whose levels have no order. Make it an ordered Categorical."
+            )
     if not any(found.values()):
         return ()
-    if targets and (len(count_outputs(targets)) > 1 or sum(count_classes(targets)) > 2):
-        raise ValueError("monotonic_cst needs a single target: a number, or one of two classes.")
-    return tuple(int(found.get(j, 0)) for j in range(len(entries)))
+    return tuple(int(found.get(j, 0)) for j in range(width))
 
 
 def read_special(given: Any, schema: Schema) -> dict[int, Floats]:
     "The sorted codes of each column that has any. A list is for every column of numbers."
     numbers = [j for j, column in enumerate(schema.columns) if column.kind == "number"]
-    by_column = isinstance(given, Mapping)
-    found = _by_position(given, schema, "special_values") if by_column else dict.fromkeys(numbers, given)
+    if given is None:
+        return {}
+    found = _by_position(given, schema, "special_values") if _names_columns(given) else dict.fromkeys(numbers, given)
     special: dict[int, Floats] = {}
-    for j, codes in ({} if given is None else found).items():
+    for j, codes in found.items():
         codes = list(codes) if pd.api.types.is_list_like(codes) else [codes]
         if not all(isinstance(code, Real) and math.isfinite(code) for code in codes):
             raise ValueError(

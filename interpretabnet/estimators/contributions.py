@@ -5,108 +5,79 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/contributions.ipynb #1c7e894f
+# %% ../../nbs/library/estimators/contributions.ipynb #7078e349
 import time
 import warnings
-from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.tree import DecisionTreeRegressor
 
 from interpretabnet.checks import CostWarning
-from interpretabnet.estimators.inputs import chunks
-from interpretabnet.explain.reasons import show_value
 from interpretabnet.explain.shapley import Game, count_evaluations, shapley_values
+from interpretabnet.kernels.threads import kernels_first
+from interpretabnet.model import FittedTabNet, place
 from interpretabnet.nn.members import from_tiles, to_tiles
-from interpretabnet.table.encoding import Encoding, Floats, is_special
-from interpretabnet.table.readout import Targets, average_members, predictions, probabilities
+from interpretabnet.table.encoding import Floats
+from interpretabnet.table.readout import Targets, count_outputs, in_units, read_members
 from interpretabnet.table.schema import Column
 from interpretabnet.table.targets import ClassTargets
-from interpretabnet.table.values import python_value
+from interpretabnet.table.values import python_value, show_value
 from interpretabnet.train.devices import usual_modes
 
-# %% ../../nbs/library/estimators/contributions.ipynb #1ee35116
-def choose_output(targets: Targets, class_label: Any, target: Any) -> tuple[Callable[[Floats], Any], str]:
-    "The function that takes the chosen output from the members' means [rows, outputs], and the output's name."
-    count = len(targets.classes if isinstance(targets, ClassTargets) else targets.low)
-    names: list[Any] = targets.names or list(range(count))
-    if target is None and count == 1:
+# %% ../../nbs/library/estimators/contributions.ipynb #4805aeab
+def choose_output(targets: Targets, class_label: Any, target: Any, deciding: bool = False) -> tuple[int, str]:
+    "The position of the chosen one among the network's outputs, and its name. In `deciding`, no class is guessed."
+    counts = count_outputs(targets)
+    names: list[Any] = targets.names or list(range(len(counts)))
+    if target is None and targets.flat:
         target = names[0]
-    if python_value(target) not in [*names, *range(count)]:
+    if python_value(target) not in [*names, *range(len(counts))]:
         hint = " A class is chosen with class_label." if isinstance(targets, ClassTargets) else ""
         raise ValueError(f"Pass as target one of the model's targets {names!r:.200}, not {target!r}.{hint}")
     t = names.index(target) if target in names else int(target)
-    name = str(names[t]) if targets.names else "y" if count == 1 else f"y[{t}]"
+    name = str(names[t]) if targets.names else "y" if targets.flat else f"y[{t}]"
     if not isinstance(targets, ClassTargets):
         if class_label is not None:
             raise ValueError("class_label is for classifiers. A regressor's output is chosen with target.")
-        return lambda means: predictions(means, targets).reshape(len(means), -1)[:, t], name
-    labels = [python_value(label) for label in targets.classes[t]]
-    label = labels[1] if class_label is None and len(labels) == 2 else python_value(class_label)
+        return t, name
+    labels, label = [python_value(label) for label in targets.classes[t]], python_value(class_label)
+    if label is None and len(labels) == 2:
+        if deciding and labels != [0, 1]:
+            raise ValueError(
+                f"A cutoff needs to know which of {labels!r} is the bad class. Name it with the model's "
+                "positive_class, or with class_label."
+            )
+        label = labels[1]
     if label not in labels:
         raise ValueError(f"Pass as class_label the class to explain, one of {labels!r:.200}, not {class_label!r}.")
-    k = labels.index(label)
+    return sum(counts[:t]) + labels.index(label), f"probability of {name} = {labels[labels.index(label)]}"
 
-    def chosen(means: Floats) -> Any:
-        found = probabilities(means, targets)
-        return (found if targets.flat else found[t])[:, k]
-
-    return chosen, f"probability of {name} = {labels[k]}"
-
-# %% ../../nbs/library/estimators/contributions.ipynb #1363d009
+# %% ../../nbs/library/estimators/contributions.ipynb #18bba6e7
 def _spelled(column: Column, number: float) -> Any:
     "What the schema read as `number`, in a form that JSON holds, since pandas saves `attrs` so."
     if np.isnan(number):
         return None
     if column.kind == "category":
-        return show_value(column.levels[int(number)])
+        return show_value(column.levels[int(number)]) if number < len(column.levels) else None
     if column.kind in ("date", "duration"):
         return show_value((pd.Timestamp if column.kind == "date" else pd.Timedelta)(round(number), unit="s"))
     return bool(number) if column.kind == "boolean" else float(number)
 
-# %% ../../nbs/library/estimators/contributions.ipynb #bb065aaa
-_GROUP_ROWS, _SAMPLE_ROWS = 7, 4000
-
-
-def _typical_of(groups: Floats, encoding: Encoding) -> Floats:
-    "For [groups, rows, columns], the commonest level, code or blank; or the median, if quantities are commoner."
-    quantity = ~np.isnan(groups)
-    quantity[..., list(encoding.positions)] = False
-    for j, codes in encoding.special.items():
-        quantity[..., j] &= ~is_special(groups[..., j].ravel(), codes).any(axis=1).reshape(len(groups), -1)
-    kind = np.where(quantity, np.inf, np.nan_to_num(groups, nan=-np.inf))
-    commonest = np.take_along_axis(kind, (kind[:, None] == kind[:, :, None]).sum(axis=1).argmax(1, keepdims=True), 1)
-    median = np.take_along_axis(np.sort(np.where(quantity, groups, np.inf), 1), quantity.sum(1, keepdims=True) // 2, 1)
-    return np.select([commonest == np.inf, commonest == -np.inf], [median, np.nan], commonest)[:, 0]
-
-
-def find_landmarks(model: Any, X: Any, n_rows: int) -> Floats:
-    "The typical rows [landmarks, columns] of small groups of a fitted model's `n_rows` training rows."
-    rng, fraction = np.random.RandomState(0), np.clip(2**19 / model.n_features_in_, 200, _SAMPLE_ROWS) / n_rows
-    rows = np.concatenate([chunk[rng.rand(len(chunk)) < fraction] for chunk in chunks(model.schema_, X)])
-    rows = rng.permutation(rows)
-    cells = model.encoding_.cells(rows).sum(axis=1)  # a value and a position rise together
-    tree = DecisionTreeRegressor(min_samples_leaf=_GROUP_ROWS, random_state=0)
-    leaf = tree.fit(cells, model._means(rows, read=True)).apply(cells)
-    groups = np.array([rows[leaf == each][:_GROUP_ROWS] for each in np.unique(leaf)])
-    return _typical_of(groups, model.encoding_)
-
-# %% ../../nbs/library/estimators/contributions.ipynb #b587145b
-def _just_below(model: Any, game: Game, cutoff: Any) -> tuple[Floats, float]:
+# %% ../../nbs/library/estimators/contributions.ipynb #a77e057c
+def _just_below(model: FittedTabNet, game: Game, cutoff: Any) -> tuple[Floats, float]:
     "The cells [references, members, 2, columns] of landmarks just below `cutoff`, and their mean prediction."
-    highest = 1 if isinstance(model.targets_, ClassTargets) else np.inf
+    highest = 1 if isinstance(model.targets, ClassTargets) else np.inf
     if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not float(cutoff) < highest:
         raise ValueError(f"cutoff must be a {'probability below 1' if highest == 1 else 'number'}, not {cutoff!r}.")
-    if not hasattr(model, "landmarks_"):
+    if model.landmarks is None:
         raise ValueError(
             "cutoff needs landmarks_, which an imported model or one saved by an earlier release lacks. "
             "Fit it again, or pass as background some rows just below the cut-off."
         )
-    cells = model.encoding_.cells(model.landmarks_)
+    cells = model.encoding.cells(model.landmarks)
     scores = game.predict_rows(cells)
     n_each, n_below = max(-(-64 // game.n_members), 4), (scores < float(cutoff)).sum(axis=1, keepdims=True)
     # The members take turns, so that together they cover the band evenly.
@@ -121,33 +92,32 @@ def _just_below(model: Any, game: Game, cutoff: Any) -> tuple[Floats, float]:
         )
     return cells[chosen.T], baseline
 
-# %% ../../nbs/library/estimators/contributions.ipynb #6ced883a
-def _references(model: Any, game: Game, background: Any, cutoff: Any) -> tuple[Floats, float, Any]:
+# %% ../../nbs/library/estimators/contributions.ipynb #60bdc62b
+def _references(model: FittedTabNet, game: Game, background: Any, cutoff: Any) -> tuple[Floats, float, Any]:
     "The cells to compare with, their mean prediction, and a description of them."
     if cutoff is not None:
         if background is not None:
             raise ValueError("Pass either background or cutoff: each says which rows to compare with.")
         return *_just_below(model, game, cutoff), f"the mean over typical rows just below the cut-off of {cutoff}"
-    columns = model.schema_.columns
-    typical = np.where([column.empty for column in columns], np.nan, model.encoding_.center)
+    columns = model.schema.columns
+    typical = np.where([column.empty for column in columns], np.nan, model.encoding.center)
     spelled = {str(column.name): _spelled(column, x) for column, x in zip(columns, typical, strict=True)}
-    cells = model.encoding_.cells(typical[None] if background is None else model.schema_.read(background))
+    cells = model.encoding.cells(typical[None] if background is None else model.schema.read(background))
     baseline = float(game.predict_rows(cells).mean())
     return cells, baseline, spelled if background is None else f"the mean over {len(cells):,} background rows"
 
-# %% ../../nbs/library/estimators/contributions.ipynb #976c5475
+# %% ../../nbs/library/estimators/contributions.ipynb #2452ab78
 _LARGE_CALL = 5e10  # predictions times weights: roughly fifteen seconds on one core
 
 
-def _game(model: Any, output: Callable[[Floats], Any]) -> Game:
-    network, batch_size = model._on_device()
+def _game(model: FittedTabNet, output: int, n_cells: int) -> Game:
+    network, batch_size = place(model, n_cells)
 
     def predict(cells: Floats) -> Floats:
         tiles = torch.cat([to_tiles(own) for own in torch.from_numpy(cells)], 1).to(network.groups.device)
         with usual_modes(), torch.no_grad():
-            outputs = network(tiles)[0]
-            each = from_tiles(average_members(outputs[:, :, None], model.targets_), cells.shape[1]).cpu()
-        return np.reshape(output(each.flatten(0, 1).numpy()), each.shape[:2])
+            each = from_tiles(read_members(network(tiles)[0], model.targets), cells.shape[1]).cpu()
+        return in_units(each.numpy(), model.targets)[..., output]
 
     return Game(predict, network.groups.tolist(), network.shape.n_members, batch_size)
 
@@ -165,18 +135,19 @@ def _say_cost(game: Game, n_predictions: int, cells: Floats) -> None:
         stacklevel=4,
     )
 
-# %% ../../nbs/library/estimators/contributions.ipynb #a57f7aad
+# %% ../../nbs/library/estimators/contributions.ipynb #c0a74353
 def contributions_of(
-    model: Any, X: Any, class_label: Any, target: Any, background: Any, cutoff: Any, n_evaluations: int
+    model: FittedTabNet, X: Any, class_label: Any, target: Any, background: Any, cutoff: Any, n_evaluations: int
 ) -> tuple[Floats, dict[Any, Any]]:
-    "A fitted estimator's contributions [rows, columns], and their `attrs`."
-    output, name = choose_output(model.targets_, class_label, target)
-    game, encoding, names = _game(model, output), model.encoding_, model.schema_.names
+    "The contributions [rows, columns], and their `attrs`."
+    label = model.positive if class_label is None else class_label
+    output, name = choose_output(model.targets, label, target, deciding=cutoff is not None)
+    cells, names = np.concatenate([*model.cells(X)]), model.schema.names
+    game = _game(model, output, cells.size * cells.shape[2])
     references, baseline, description = _references(model, game, background, cutoff)
-    cells = np.concatenate([encoding.cells(chunk) for chunk in chunks(model.schema_, X)])
     task = game, cells, references, n_evaluations
     n_predictions = count_evaluations(*task)
-    if n_predictions * sum(weights.numel() for weights in model.network_.parameters()) > _LARGE_CALL:
+    if n_predictions * sum(weights.numel() for weights in model.network.parameters()) > _LARGE_CALL:
         _say_cost(game, n_predictions, cells)
     several = np.flatnonzero(np.bincount(game.groups) > 1)
     attrs = {
@@ -185,6 +156,7 @@ def contributions_of(
         "reference": description,
         "groups": [[names[j] for j in np.flatnonzero(np.equal(game.groups, group))] for group in several],
     }
-    if encoding.special:
-        attrs["special_values"] = {str(names[j]): codes.tolist() for j, codes in encoding.special.items()}
-    return shapley_values(*task), attrs
+    if model.special_values:
+        attrs["special_values"] = {str(name): codes for name, codes in model.special_values.items()}
+    with kernels_first(model.backend == "auto"):
+        return shapley_values(*task), attrs

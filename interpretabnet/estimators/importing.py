@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['from_pytorch_tabnet']
 
-# %% ../../nbs/library/estimators/importing.ipynb #f73b5632
+# %% ../../nbs/library/estimators/importing.ipynb #67bab7c8
 import io
 import json
 import os
@@ -18,12 +18,14 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from .base import Estimator
 from .defaults import pick
-from .inputs import build_network
 from .models import TabNetClassifier, TabNetRegressor
+from .networks import build_network
 from .parameters import check_parameters
 from ..formats.archives import ModelFileError, check_size, read_part, reading
-from ..nn.encoder import Architecture
+from ..model import FittedTabNet
+from ..nn.members import Architecture
 from ..table.encoding import Encoding, Floats
 from ..table.readout import Targets, count_outputs
 from ..table.schema import Column, Schema, as_frame
@@ -31,14 +33,14 @@ from ..table.targets import ClassTargets, NumberTargets
 from ..table.values import python_value
 from ..train.devices import usual_modes
 
-# %% ../../nbs/library/estimators/importing.ipynb #d0058790
+# %% ../../nbs/library/estimators/importing.ipynb #8cc5fd3b
 SAME_NAMES = ("n_d", "n_a", "n_steps", "gamma", "n_shared", "n_independent", "lambda_sparse")  # in both libraries
 
 
 def _targets(mapper: Any, n_outputs: int) -> Targets:
     if mapper is None:
         ones, largest = np.ones(n_outputs), np.finfo(float).max  # the range of the targets is not in the file
-        return NumberTargets(0 * ones, ones, -largest * ones, largest * ones, flat=n_outputs == 1)
+        return NumberTargets(0 * ones, ones, -largest * ones, largest * ones, n_outputs == 1, None, ones, 0 * ones)
     tasks = mapper if isinstance(mapper, list) else [mapper]
     return ClassTargets([np.array([task[str(i)] for i in range(len(task))]) for task in tasks], flat=len(tasks) == 1)
 
@@ -97,15 +99,15 @@ def _move_inputs(
         start += 1 + len(table)
     return channels
 
-# %% ../../nbs/library/estimators/importing.ipynb #833a558d
+# %% ../../nbs/library/estimators/importing.ipynb #5a0ebc21
 def _move_steps(
-    ours: dict[str, Tensor], theirs: dict[str, Tensor], model: Any, channels: Tensor, groups: list[int]
+    ours: dict[str, Tensor], theirs: dict[str, Tensor], model: Estimator, channels: Tensor, groups: list[int]
 ) -> None:
     "Fill the feature transformers and the attention."
     listed = [groups[group[0]] for group in model.feature_groups or []]
     order = torch.tensor(listed + sorted(set(groups) - set(listed)))  # our entry for each of theirs
     layers = [f"shared.glu_layers.{i}" for i in range(model.n_shared)]
-    layers += [f"specifics.glu_layers.{i}" for i in range(model.n_independent)]
+    layers += [f"specifics.glu_layers.{i}" for i in range(int(model.n_independent))]
     for block, name in enumerate(["initial_splitter", *(f"feat_transformers.{i}" for i in range(model.n_steps))]):
         here = "encoder.transformers"
         first = ours[f"{here}.first.{0 if model.n_shared else block}"].zero_()
@@ -119,7 +121,7 @@ def _move_steps(
         _put_norm(ours, f"{here}.norm", _take_norm(theirs, f"{there}.bn.bn"), channels=order)
 
 
-def _rebuild(saved: dict[str, Any], mapper: Any, theirs: dict[str, Tensor], path: object) -> Any:
+def _rebuild(saved: dict[str, Any], mapper: Any, theirs: dict[str, Tensor], path: object) -> Estimator:
     if saved["output_dim"] is None or any(name.startswith("decoder.") for name in theirs):
         raise ModelFileError(f"{path} holds a TabNetPretrainer, which makes no predictions. Use `pretrain` instead.")
     tables = {j: theirs.pop(f"embedder.embeddings.{k}.weight") for k, j in enumerate(sorted(saved["cat_idxs"]))}
@@ -129,27 +131,27 @@ def _rebuild(saved: dict[str, Any], mapper: Any, theirs: dict[str, Tensor], path
     heads = [f"multi_task_mappings.{i}" for i in range(len(mapper))] if isinstance(mapper, list) else ["final_mapping"]
     final = torch.cat([theirs.pop(f"tabnet.{head}.weight") for head in heads])
     n_columns = len(theirs["tabnet.encoder.initial_bn.weight"]) - sum(table.shape[1] - 1 for table in tables.values())
-    model.schema_, model.encoding_ = _columns([len(tables.get(j, ())) for j in range(n_columns)])
-    model.targets_, groups = _targets(mapper, len(final)), model.schema_.groups(model.feature_groups)
+    schema, encoding = _columns([len(tables.get(j, ())) for j in range(n_columns)])
+    targets, groups = _targets(mapper, len(final)), schema.groups(model.feature_groups)
     if len(theirs["tabnet.encoder.att_transformers.0.fc.weight"]) != max(groups) + 1 and width > 1:
         raise ModelFileError(
             f"{path} has a mask entry for each channel of an embedding, as pytorch-tabnet had before 4.1. "
             "Such a model cannot be imported; fit a new one."
         )
-    shape, n_outputs = pick(Architecture, model), sum(count_outputs(model.targets_))
-    model.network_ = build_network(shape, model.encoding_.n_levels, groups, n_outputs, seed=0).eval()
-    ours = {name: members[0] for name, members in model.network_.state_dict().items()}  # views of the weights
-    _move_steps(ours, theirs, model, _move_inputs(ours, theirs, tables, groups, model.encoding_.center), groups)
+    shape, n_outputs = pick(Architecture, model), sum(count_outputs(targets))
+    network = build_network(shape, encoding.n_levels, groups, n_outputs, seed=0).eval()
+    ours = {name: members[0] for name, members in network.state_dict().items()}  # views of the weights
+    _move_steps(ours, theirs, model, _move_inputs(ours, theirs, tables, groups, encoding.center), groups)
     ours["final"].copy_(final)
     idle = ("num_batches_tracked", ".shared_layers.", "tabnet.initial_bn.")  # counters, duplicates, an unused norm
     if extra := [name for name in theirs if not any(part in name for part in idle)]:
         raise ModelFileError(f"{path} is from a changed pytorch-tabnet: it has the unknown weights {extra[0]!r}.")
-    model.history_, model.best_epoch_ = pd.DataFrame(index=pd.RangeIndex(1, 1, name="epoch")), np.zeros(1, np.int64)
-    return model
+    record = {"history_": pd.DataFrame(index=pd.RangeIndex(1, 1, name="epoch")), "best_epoch_": np.zeros(1, np.int64)}
+    return model.adopt(FittedTabNet(schema, encoding, targets, network), record | {"interrupted_": False})
 
-# %% ../../nbs/library/estimators/importing.ipynb #8dab9ca4
+# %% ../../nbs/library/estimators/importing.ipynb #1049a899
 @usual_modes()
-def from_pytorch_tabnet(path: str | os.PathLike[str], X: Any = None) -> Any:
+def from_pytorch_tabnet(path: str | os.PathLike[str], X: Any = None) -> Estimator:
     """Open a model that pytorch-tabnet's `save_model` wrote. No code in the file is run.
 
     Parameters

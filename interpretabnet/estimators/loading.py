@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load']
 
-# %% ../../nbs/library/estimators/loading.ipynb #d5cd018a
+# %% ../../nbs/library/estimators/loading.ipynb #2a049121
 import io
 import json
 import os
@@ -19,16 +19,17 @@ from numpy.typing import NDArray
 import interpretabnet
 from . import models
 from .base import Estimator
-from .inputs import build_network
+from .networks import build_network
 from .parameters import Parameters, check_parameters
 from ..formats.archives import ModelFileError, read_part, reading
 from ..formats.packing import LeftOut, blocks_of, probe, unpack
-from ..formats.saving import FORMAT, VERSION, is_fitted_state
-from ..nn.encoder import Architecture
+from ..formats.saving import FORMAT, MODEL_PARTS, RECORD, VERSION, migrate
+from ..model import FittedTabNet
+from ..nn.members import Architecture
 from ..nn.network import Network
 from ..train.devices import device_exists, usual_modes
 
-# %% ../../nbs/library/estimators/loading.ipynb #c519d91a
+# %% ../../nbs/library/estimators/loading.ipynb #d0333e37
 def _blank_model(index: Any, path: object) -> Estimator:
     "An estimator of the file's kind, if this release can read the file."
     if not isinstance(index, dict) or index.get("format") != FORMAT:
@@ -44,6 +45,7 @@ def _blank_model(index: Any, path: object) -> Estimator:
     model = getattr(models, index["kind"])()
     if unknown := sorted(index["parameters"].keys() - model.get_params().keys()):
         raise ModelFileError(newer.replace("{}", f"the parameters {unknown}"))
+    migrate(index)
     return model
 
 
@@ -68,9 +70,9 @@ def _network(path: object, blocks: dict[str, Any], parts: dict[str, Any]) -> Net
         raise
     return network.eval()
 
-# %% ../../nbs/library/estimators/loading.ipynb #35009083
+# %% ../../nbs/library/estimators/loading.ipynb #73c1c13e
 @usual_modes()
-def load(path: str | os.PathLike[str], *, activation: Any = None, mask: Any = None, attention: Any = None) -> Any:
+def load(path: str | os.PathLike[str], *, activation: Any = None, mask: Any = None, attention: Any = None) -> Estimator:
     """Open a model that `save` wrote. No code in the file is run.
 
     Parameters
@@ -99,9 +101,10 @@ def load(path: str | os.PathLike[str], *, activation: Any = None, mask: Any = No
             return np.lib.format.read_array(io.BytesIO(read_part(archive, name)), allow_pickle=False)
 
         model.set_params(**{name: unpack(item, fetch, network) for name, item in index["parameters"].items()})
-        for name in filter(is_fitted_state, index["fitted"]):
-            setattr(model, name, unpack(index["fitted"][name], fetch, network))
-        if not model.n_features_in_ == len(model.encoding_.center) == len(model.network_.groups):
+        fitted = {name: unpack(item, fetch, network) for name, item in index["fitted"].items()}
+        parts = FittedTabNet(*(fitted.get(f"{name}_") for name in MODEL_PARTS))  # type: ignore[arg-type]
+        model.adopt(parts, {name: fitted[name] for name in RECORD if name in fitted})
+        if not len(parts.schema.columns) == len(parts.encoding.center) == len(parts.network.groups):
             raise ValueError("its parts disagree on the number of columns")
     model.set_params(**blocks_of(model.network_))
     if not device_exists(model.device):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['InterpreTabNetClassifier', 'InterpreTabNetRegressor', 'TabNetClassifier', 'TabNetRegressor']
 
-# %% ../../nbs/library/estimators/models.ipynb #2c2c543c
+# %% ../../nbs/library/estimators/models.ipynb #3ea8fbab
 from dataclasses import dataclass
 from inspect import cleandoc
 from typing import Any, TypeVar
@@ -14,19 +14,20 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
-from .base import Estimator, Fitted
+from .base import Estimator
 from .parameters import Auto, Parameters
-from ..nn.encoder import Architecture
+from ..nn.members import Architecture
 from ..table import readout
-from ..table.targets import ClassTargets, NumberTargets, read_weights
+from ..table.targets import ClassTargets, read_weights
 from ..train.optimiser import TrainConfig
 
-# %% ../../nbs/library/estimators/models.ipynb #44c7b577
+# %% ../../nbs/library/estimators/models.ipynb #fc297fda
 class _Classifier(ClassifierMixin, Estimator):
-    targets_: ClassTargets
-
-    def _fit_targets(self, y: Any, classes: Any = None) -> ClassTargets:
-        return ClassTargets.fit(y, classes)
+    @property
+    def _targets(self) -> ClassTargets:
+        targets = self.model_.targets
+        assert isinstance(targets, ClassTargets)
+        return targets
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -36,25 +37,28 @@ class _Classifier(ClassifierMixin, Estimator):
     @property
     def classes_(self) -> Any:
         "The sorted labels; with several targets, a list with those of each."
-        return readout.classes(self.targets_)
+        return readout.classes(self._targets)
 
     def predict_proba(self, X: Any) -> Any:
         "The probability of each of `classes_`; with several targets, a list with an array for each."
-        return readout.probabilities(self._means(X), self.targets_)
+        model = self.model_
+        return readout.probabilities(model.means(model.cells(X)), model.targets)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         "The fraction of rows predicted correctly; with several targets, of rows in which all are."
-        predicted = self.predict(X)  # scikit-learn's accuracy refuses several multiclass targets, and some labels
-        right = self.targets_.matches(y, predicted)
+        predicted = self._targets.encode(self.predict(X))
+        truth = self._targets.encode(
+            y, strict=False
+        )  # scikit-learn refuses several multiclass targets, and some labels
+        if len(truth) != len(predicted):
+            raise ValueError(f"X has {len(predicted):,} rows but y has {len(truth):,}.")
+        right = (truth == predicted).all(axis=1)
         return float(np.average(right, weights=read_weights(sample_weight, len(right))))
 
 
 class _Regressor(RegressorMixin, Estimator):
     # scikit-learn's checks take a regressor's `alpha` for a penalty and set it to 0.01, unless it also has `alphas`.
     alphas = ()
-
-    def _fit_targets(self, y: Any, classes: Any = None) -> NumberTargets:
-        return NumberTargets.fit(y)
 
 
 _Model = TypeVar("_Model", bound=type)
@@ -63,7 +67,7 @@ _Model = TypeVar("_Model", bound=type)
 def _documented(model: _Model) -> _Model:
     "Append the shared parameters and attributes to a model's own summary."
     parameters = "\n".join(cleandoc(part.__doc__ or "") for part in Parameters.__bases__[-2::-1])
-    attributes = cleandoc(Fitted.__doc__ or "").partition("\n\n")[2]
+    attributes = cleandoc(Estimator.__doc__ or "").partition("\n\n")[2]
     model.__doc__ = f"{model.__doc__}\n\nParameters\n----------\n{parameters}\n\n{attributes}"
     return model
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/parameters.ipynb #8265bf8f
+# %% ../../nbs/library/estimators/parameters.ipynb #c3b0b2fb
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,12 +17,13 @@ import numpy as np
 import torch
 from sklearn.base import BaseEstimator
 
-from interpretabnet.nn.encoder import Architecture
+from interpretabnet.model import Pretrained
+from interpretabnet.nn.members import Architecture
 from interpretabnet.train.optimiser import TrainConfig
 
 Auto = Literal["auto"]
 
-# %% ../../nbs/library/estimators/parameters.ipynb #65afbb54
+# %% ../../nbs/library/estimators/parameters.ipynb #4ac82193
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Blocks:
     """
@@ -57,8 +58,8 @@ class _Blocks:
     input_norm : bool
         Apply batch norm to the embedded columns, as the papers do.
     importance : {"effect", "weighted", "sum"}
-        What weighs the masks: each step's size and the output's response to the column, each step's size alone
-        (TabNet's Eq. 6), or nothing (InterpreTabNet's Eq. 16).
+        What a column's importance follows: its effect on the prediction, the masks weighed by each step's size
+        (TabNet's Eq. 6), or the masks alone (InterpreTabNet's Eq. 16).
     """
 
     n_d: int | Auto = "auto"
@@ -78,7 +79,7 @@ class _Blocks:
     input_norm: bool = False
     importance: str = "effect"
 
-# %% ../../nbs/library/estimators/parameters.ipynb #d69a8272
+# %% ../../nbs/library/estimators/parameters.ipynb #61123363
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Columns:
     """
@@ -94,7 +95,8 @@ class _Columns:
         Columns that share one mask entry, and with it their importance, equally.
     monotonic_cst : dict by column, or list with an entry for each column, optional
         1 guarantees that the prediction never falls when the column grows, -1 that it never rises, and 0 leaves it
-        free. For two classes, the prediction is the probability of the second of `classes_`.
+        free. For two classes, the prediction is the probability of the second of `classes_`, whatever `positive_class`
+        is. An ordered Categorical grows along its order.
     special_values : list of numbers, or dict of such lists by column, optional
         Codes that are not quantities, such as -7 for "never late". Each is a level of its own, outside the
         column's curve, its direction and its typical value.
@@ -143,7 +145,7 @@ class _Schedule:
     time_limit: float | None = None
     scoring: str | Callable[..., float] | None = None
 
-# %% ../../nbs/library/estimators/parameters.ipynb #5f79456c
+# %% ../../nbs/library/estimators/parameters.ipynb #05586cd8
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Descent:
     """
@@ -158,18 +160,25 @@ class _Descent:
         As in PyTorch: AdamW shrinks the weights directly, and the others add to the gradient.
     clip_norm : float or None
         The largest norm of a member's gradient.
-    schedule : {"auto", "hold", "cosine", "constant", "exponential", "plateau"}
-        How the learning rate falls. "hold" keeps it until validation stalls, then anneals for as long again;
-        it keeps the annealed weights, unless you give `scoring` or a `patience` below `max_epochs`.
+    schedule : {"auto", "cosine", "constant", "exponential", "plateau"}
+        How the learning rate falls.
     decay_rate : float
         The factor by which the last two schedules lower the rate.
     decay_every : int
         Steps for "exponential"; for "plateau", the epochs without improvement that are put up with.
     average_weights : bool
         Validate and keep a moving average of the weights.
-    loss : callable, optional
+    loss : {"squared_error", "poisson", "gamma", "tweedie", "quantile"} or callable, optional
+        A regressor's loss by its name in scikit-learn; "poisson", "gamma" and "tweedie" have a log link. Or
         `loss(outputs, targets)` on tensors, giving a loss for each row or their mean. It gets logits
         [rows, classes] and class codes [rows], or standardised numbers [rows, targets] twice.
+    power : float
+        The power of "tweedie": 1 is Poisson, 2 is gamma, and those between suit amounts that are often zero.
+    quantile : float
+        The quantile that "quantile" predicts.
+    positive_class : label, optional
+        A classifier's class of interest, such as "Bad": the one that contributions explain and a cut-off declines.
+        Labels 0 and 1, or False and True, need none.
     class_weight : "balanced", dict or list of dicts, optional
         A classifier's weight for each class.
     dropout : float or "auto"
@@ -187,12 +196,15 @@ class _Descent:
     decay_rate: float = TrainConfig.decay_rate
     decay_every: int = TrainConfig.decay_every
     average_weights: bool = True
-    loss: Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
+    loss: str | Callable[[torch.Tensor, torch.Tensor], torch.Tensor] | None = None
+    power: float = 1.5
+    quantile: float = 0.5
+    positive_class: Any = None
     class_weight: Any = None
     dropout: float | Auto = "auto"
     mixup: float = 0.0
 
-# %% ../../nbs/library/estimators/parameters.ipynb #1d0fb3b4
+# %% ../../nbs/library/estimators/parameters.ipynb #f6e12364
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Unlabeled:
     """
@@ -222,13 +234,13 @@ class _Unlabeled:
     pretrain_ratio: float = 0.5
     pretrain_batch_size: int | None = None
     pretrain_virtual_batch_size: int | None = None
-    pretrained: Any = None
+    pretrained: Pretrained | None = None
     lambda_unsup: float = 0.0
     unsup_weights: str = "importance"
     unsup_batch_size: int = 2048
     decoder_steps: int | None = None
 
-# %% ../../nbs/library/estimators/parameters.ipynb #8b6ee098
+# %% ../../nbs/library/estimators/parameters.ipynb #0294f95c
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Running:
     """
@@ -243,7 +255,7 @@ class _Running:
     mixed_precision : bool
         Train in bfloat16 on a CUDA device. The norms and the sparse maps stay in float32.
     device : str or torch.device
-        "auto" takes a CUDA device if there is one.
+        "auto" takes a CUDA device if there is one, except to predict a few rows.
     backend : {"auto", "torch"}
         "auto" uses compiled kernels on a CPU. "torch" runs exactly the PyTorch code that the course shows.
     random_state : int or RandomState, optional
@@ -293,7 +305,7 @@ def _or(word: str | None, rule: _Rule) -> _Rule:
 def _or_block(rule: _Rule) -> _Rule:
     return f"a function or {rule[0]}", lambda value: callable(value) or rule[1](value)
 
-# %% ../../nbs/library/estimators/parameters.ipynb #d53cc878
+# %% ../../nbs/library/estimators/parameters.ipynb #11a13621
 _POSITIVE, _NOT_NEGATIVE = _number("above 0", lambda v: v > 0), _number("of at least 0", lambda v: v >= 0)
 _FRACTION = _number("from 0 up to, but not including, 1", lambda v: 0 <= v < 1)
 _RULES: dict[str, _Rule] = {
@@ -312,7 +324,8 @@ _RULES: dict[str, _Rule] = {
     "clip_norm time_limit": _or(None, _POSITIVE),
     "norm_momentum decay_rate": _number("above 0 and at most 1", lambda v: 0 < v <= 1),
     "validation_fraction": _or("auto", _number("above 0 and at most 0.5", lambda v: 0 < v <= 0.5)),
-    "pretrain_ratio": _number("between 0 and 1", lambda v: 0 < v < 1),
+    "power": _number("of at least 1, or 0", lambda v: v >= 1 or v == 0),
+    "pretrain_ratio quantile": _number("between 0 and 1", lambda v: 0 < v < 1),
     "momentum": _FRACTION,
     "dropout": _or("auto", _FRACTION),
     "attention": _or_block(_one_of("linear", "mlp")),
@@ -320,7 +333,7 @@ _RULES: dict[str, _Rule] = {
     "backend": _one_of("auto", "torch"),
     "importance": _one_of("effect", "weighted", "sum"),
     "optimizer": _one_of("auto", "muon", "adamw", "adam", "sgd"),
-    "schedule": _one_of("auto", "hold", "cosine", "constant", "exponential", "plateau"),
+    "schedule": _one_of("auto", "cosine", "constant", "exponential", "plateau"),
     "unsup_weights": _one_of("importance", "uniform"),
     "wlu_weights": (
         "three numbers that are not negative and not all 0",
@@ -330,7 +343,8 @@ _RULES: dict[str, _Rule] = {
         "True or False",
         lambda value: isinstance(value, bool | np.bool_),
     ),
-    "loss callback mask": _or(None, ("a function", callable)),
+    "loss": _or(None, _or_block(_one_of("squared_error", "poisson", "gamma", "tweedie", "quantile"))),
+    "callback mask": _or(None, ("a function", callable)),
     "scoring": _or(None, ("a scorer or its name", lambda value: isinstance(value, str) or callable(value))),
     "checkpoint": _or(None, ("a path", lambda value: isinstance(value, str | PathLike))),
     "random_state": _or(
@@ -347,3 +361,5 @@ def check_parameters(model: Parameters) -> None:
                 raise ValueError(f"{name} must be {words}, not {getattr(model, name)!r}.")
     if not (model.n_shared or model.n_independent):
         raise ValueError("n_shared and n_independent cannot both be 0: a feature transformer needs a layer.")
+    if model.lambda_unsup and model.mixup:
+        raise ValueError("mixup and lambda_unsup cannot be used together. Set one of them to 0.")

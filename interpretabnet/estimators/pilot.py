@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/pilot.ipynb #6ccd0df3
+# %% ../../nbs/library/estimators/pilot.ipynb #f200a069
 import copy
 from collections.abc import Sequence
 from typing import Any
@@ -18,13 +18,15 @@ from .defaults import Kind, pick, resolve_auto
 from .parameters import Parameters
 from ..kernels.backend import set_backend
 from ..nn.network import Network
+from ..table.readout import Targets, count_classes
 from ..train.batches import Folds
 from ..train.length import Deadline, Pace
 from ..train.loop import Trainer, run_epochs
-from ..train.objectives import Supervised, standard_loss
+from ..train.losses import loss_for
+from ..train.objectives import Supervised
 from ..train.optimiser import TrainConfig
 
-# %% ../../nbs/library/estimators/pilot.ipynb #58bf19f7
+# %% ../../nbs/library/estimators/pilot.ipynb #3415c2c2
 _FEWEST_ROWS, _LARGE, _SHORTEST_LIMIT, _FEWEST_ROWS_SEEN = 200, 5000, 10, 300_000
 
 
@@ -62,15 +64,15 @@ def _constant_loss(folds: Folds, n_classes: Sequence[int]) -> float:
 
 
 def run_pilot(
-    settings: Any, network: Network, folds: Folds, n_classes: Sequence[int], device: torch.device, deadline: Deadline
+    settings: Any, network: Network, folds: Folds, targets: Targets, device: torch.device, deadline: Deadline
 ) -> Kind | None:
     "Train `network`, and judge the table by its validation loss."
-    objective = set_backend(Supervised(network, standard_loss(n_classes), 1e-3), settings.backend)
+    objective = set_backend(Supervised(network, loss_for(targets), 1e-3), settings.backend)
     pace = Pace(deadline, 0.25) if settings.time_limit else None
     trainer = Trainer(objective, folds, pick(TrainConfig, settings), device, pace=pace)
     if run_epochs(trainer, graph=False)[1]:
         raise KeyboardInterrupt  # there is no model to keep yet
-    losses, constant = [loss for (loss,) in trainer.history["val_loss"]], _constant_loss(folds, n_classes)
+    losses, constant = [loss for (loss,) in trainer.history["val_loss"]], _constant_loss(folds, count_classes(targets))
     if folds.train.size + folds.valid.size < _LARGE:
         return "clean" if min(losses) < constant / 2 else None
     return kind_of(losses, constant) if len(losses) == settings.max_epochs else "usual"

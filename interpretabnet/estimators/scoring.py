@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/scoring.ipynb #7c3d2692
+# %% ../../nbs/library/estimators/scoring.ipynb #f5aafb35
 import inspect
 import warnings
 from contextlib import suppress
@@ -14,22 +14,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import check_scoring
 
-from .labels import Labels
-from ..explain.shuffling import take_rows
+from .labels import Labels, rows_of
 from ..table.encoding import Floats
 from ..table.readout import Targets, average_members, classes, predictions, probabilities
-from ..table.schema import as_frame
 from ..table.targets import ClassTargets
 from ..train.batches import Indices
 from ..train.loop import Score
 
-# %% ../../nbs/library/estimators/scoring.ipynb #2f04480d
+# %% ../../nbs/library/estimators/scoring.ipynb #276110bc
 class _Answers(BaseEstimator):
-    def __init__(self, means: Floats, targets: Any, known: Any = None) -> None:
+    def __init__(self, means: Floats, targets: Targets, known: Any = None) -> None:
         self.means, self.targets, self.known = means, targets, known
 
     def predict(self, X: Any) -> Any:
@@ -45,6 +42,7 @@ class _Classes(ClassifierMixin, _Answers):
 
     @property
     def classes_(self) -> Any:
+        assert isinstance(self.targets, ClassTargets)
         return classes(self.targets) if self.known is None else classes(self.targets)[self.known]
 
     def predict_proba(self, X: Any) -> Any:
@@ -53,21 +51,25 @@ class _Classes(ClassifierMixin, _Answers):
         kept = self.means[:, self.known].astype(float) + 1e-300
         return kept / kept.sum(axis=1, keepdims=True)
 
-# %% ../../nbs/library/estimators/scoring.ipynb #77802fec
+# %% ../../nbs/library/estimators/scoring.ipynb #50e26bcf
 class MemberScorer:
     "Scores one member's outputs with `scoring`, a scorer or its name."
 
-    def __init__(self, scoring: Any, targets: Targets) -> None:
+    def __init__(self, scoring: Any, targets: Targets, positive: Any = None) -> None:
         self.n_classes = len(targets.classes[0]) if isinstance(targets, ClassTargets) and targets.flat else 0
+        self.turned = False  # whether the class of interest is the first of two
         if isinstance(scoring, str) and isinstance(targets, ClassTargets) and self.n_classes:
             scoring = "roc_auc_ovr" if scoring == "roc_auc" and self.n_classes > 2 else scoring
-            if self.n_classes > 2 or 1 not in targets.classes[0].tolist():
-                targets = replace(targets, classes=[np.arange(self.n_classes)])
+            first = targets.classes[0][0]
+            self.turned = self.n_classes == 2 and first == (1 if positive is None else positive)
+            targets = replace(targets, classes=[np.arange(self.n_classes)])
         self.scorer, self.targets, self.named = check_scoring(scoring=scoring), targets, isinstance(scoring, str)
         self.weighs = bool({"sample_weight", "kwargs"} & set(inspect.signature(self.scorer).parameters))
 
     def __call__(self, outputs: Floats, X: Any, truth: Floats, weights: Floats) -> float | None:
         "The score of `outputs` [rows, outputs] against the encoded `truth`, or None if these rows can have none."
+        if self.turned:
+            outputs, truth = outputs[:, [1, 0]], 1 - truth
         means = average_members(torch.from_numpy(outputs).T[None], self.targets).T.numpy()
         if not np.isfinite(means).all():
             return np.nan
@@ -95,6 +97,5 @@ def score_members(scorer: MemberScorer, labels: Labels, X: Any, X_val: Any, vali
     "The function that scores each member on its rows `valid`. A scorer that is a function may look at those rows."
     asked = [X_val] * len(valid)
     if X_val is None and not scorer.named:
-        X = X.tocsr() if sparse.issparse(X) else X if hasattr(X, "shape") else as_frame(X)
-        asked = [take_rows(X, rows) for rows in valid]
+        asked = [rows_of(X, rows) for rows in valid]
     return lambda outputs: list(map(scorer, outputs, asked, labels.truth[valid], labels.sample_weight[valid]))

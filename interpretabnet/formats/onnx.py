@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['onnx_inputs']
 
-# %% ../../nbs/library/formats/onnx.ipynb #90fd510c
+# %% ../../nbs/library/formats/onnx.ipynb #7c731d38
 import copy
 import json
 import logging
@@ -13,35 +13,24 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any, Protocol
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, fx, nn
 
 from .archives import replacing
 from ..kernels.backend import set_backend
-from ..nn.monotone import attribute_all
-from ..nn.network import Network
+from ..model import FittedTabNet
 from ..table.encoding import Encoding
-from ..table.readout import Targets, average_members, count_classes, count_outputs
+from ..table.readout import average_members, count_outputs
 from ..table.schema import Column, Schema
 from ..table.targets import ClassTargets
 from ..table.values import python_value
 
-# %% ../../nbs/library/formats/onnx.ipynb #c484fb07
-class FittedModel(Protocol):
-    "What the export reads from an estimator."
-
-    schema_: Schema
-    encoding_: Encoding
-    targets_: Targets
-    network_: Network
-    importance: str
-
-
+# %% ../../nbs/library/formats/onnx.ipynb #855d27eb
 def _as_onnx(labels: Any, what: str) -> NDArray[Any]:
     "Levels or classes as numbers or booleans if float64 holds them exactly, and otherwise as text."
     labels = [python_value(label) for label in labels]
@@ -55,49 +44,68 @@ def _as_onnx(labels: Any, what: str) -> NDArray[Any]:
 
 
 def _keys(column: Column) -> NDArray[Any]:
-    keys = _as_onnx(column.levels, f"The column {column.name!r}")
+    keys = _as_onnx(column.levels or [" "], f"The column {column.name!r}")
     return keys if keys.dtype == object else keys.astype(float)
 
 
+def _levels_at(column: Column, codes: NDArray[Any]) -> NDArray[Any]:
+    keys = _keys(column)
+    missing: Any = np.nan if keys.dtype != object else "" if "" not in keys else max(keys) + " "
+    return np.append(keys, missing)[np.nan_to_num(codes, nan=-1).astype(int)]
+
+
 def _is_matrix(schema: Schema) -> bool:
-    return not schema.named and all(_keys(column).dtype != object for column in schema.columns)
+    return not schema.named and all(_keys(column).dtype != object for column in schema.columns if column.levels)
 
 
-def _output_names(model: FittedModel) -> list[str]:
-    if not isinstance(model.targets_, ClassTargets):
+def _output_names(model: FittedTabNet) -> list[str]:
+    if not isinstance(model.targets, ClassTargets):
         return ["prediction", "importance"]
-    endings = [""] if model.targets_.flat else [f"_{i}" for i in range(len(model.targets_.classes))]
+    endings = [""] if model.targets.flat else [f"_{i}" for i in range(len(model.targets.classes))]
     return [*(name + ending for ending in endings for name in ("prediction", "probabilities")), "importance"]
 
 
-def _input_names(model: FittedModel) -> list[str]:
+def _input_names(model: FittedTabNet) -> list[str]:
     names = dict.fromkeys(taken := ["", *_output_names(model)])
-    for name in map(str, model.schema_.names):
+    for name in map(str, model.schema.names):
         while name in names:
             name += "_"
         names[name] = None
     return list(names)[len(taken) :]
 
-# %% ../../nbs/library/formats/onnx.ipynb #b78f7e37
-def onnx_inputs(model: FittedModel, X: Any) -> dict[str, NDArray[Any]]:
+# %% ../../nbs/library/formats/onnx.ipynb #04e3b6eb
+class _Fitted(Protocol):
+    @property
+    def model_(self) -> FittedTabNet: ...
+
+
+def onnx_inputs(model: _Fitted, X: Any) -> dict[str, NDArray[Any]]:
     "Any table that `model.predict` takes, as the inputs of the model's ONNX file."
-    check_is_fitted(model)
-    arrays = list(model.schema_.read(X).T.copy())
-    for j, column in enumerate(model.schema_.columns):
-        if column.levels:
-            keys = _keys(column)
-            missing: Any = np.nan if keys.dtype != object else "" if "" not in keys else max(keys) + " "
-            arrays[j] = np.append(keys, missing)[np.nan_to_num(arrays[j], nan=-1).astype(int)]
-    if _is_matrix(model.schema_):
+    schema = model.model_.schema
+    arrays = list(schema.read(X).T.copy())
+    if _is_matrix(schema):
+        arrays = [
+            _levels_at(column, codes) if column.levels else codes
+            for column, codes in zip(schema.columns, arrays, strict=True)
+        ]
         return {"X": np.stack(arrays, axis=1)}
-    return dict(zip(_input_names(model), arrays, strict=True))
+    for j, column in enumerate(schema.columns):
+        if column.kind == "category":
+            arrays[j] = _levels_at(column, arrays[j])
+    return dict(zip(_input_names(model.model_), arrays, strict=True))
 
-# %% ../../nbs/library/formats/onnx.ipynb #d26f2787
+# %% ../../nbs/library/formats/onnx.ipynb #1a696e1e
+def _side_by_side(codes: list[Any]) -> Tensor:
+    "Each column's codes, as [codes, columns], filled up with NaN."
+    return torch.tensor(list(zip_longest(*codes, fillvalue=np.nan)), dtype=torch.float64)
+
+
 class _Cells(nn.Module):
-    "`Encoding.cells` on tensors. An unknown level has the code after the last."
+    "`Encoding.cells` on tensors. An unknown level has the code -1."
 
-    def __init__(self, encoding: Encoding, empty: list[bool]) -> None:
+    def __init__(self, encoding: Encoding, columns: list[Column]) -> None:
         super().__init__()
+        empty = [column.empty or (column.kind == "category" and not column.levels) for column in columns]
         shape = len(empty), max([2, *map(len, encoding.edges.values())]) - 1
         lows, widths, starts = np.zeros(shape), np.full(shape, np.inf), np.zeros(len(empty), np.int64)
         for j, edges in encoding.edges.items():
@@ -107,21 +115,23 @@ class _Cells(nn.Module):
         self.center, self.scale = torch.tensor(encoding.center), torch.tensor(encoding.scale)
         self.lows, self.widths, self.starts = map(torch.from_numpy, (lows, widths, starts))
         self.levels, self.limit = torch.from_numpy(np.concatenate(levels)).float(), encoding.limit
-        special = np.full((len(empty), max(map(len, encoding.special.values()), default=0)), np.nan)
-        for j, own in encoding.special.items():
-            special[j, : len(own)] = own
-        self.special, self.first_special = torch.from_numpy(special), encoding.first_special
-        self.numeric, self.empty = self.starts == 0, torch.tensor(empty)
+        self.special = _side_by_side([encoding.special.get(j, []) for j in range(len(columns))])
+        self.unknown = _side_by_side(
+            [[-1] if column.kind == "category" else column.missing_numbers for column in columns]
+        )
+        self.first_special, self.numeric, self.empty = encoding.first_special, self.starts == 0, torch.tensor(empty)
 
     def forward(self, table: Tensor) -> Tensor:
         missing = table.isnan() | self.empty
+        for code in self.unknown:
+            missing = missing | (table == code)
         x = torch.where(missing, self.center, table).clamp(-1e300, 1e300)
         z = ((x - self.center) / self.scale).float().clamp(-1e15, 1e15)
         position = 1 + ((x[..., None] - self.lows) / self.widths).clamp(0, 1).sum(-1).float()
         numbers = torch.stack([z / (1 + (z / self.limit).square()).sqrt(), position], dim=1)
-        for place, code in enumerate(self.special.T, self.first_special):
+        for place, code in enumerate(self.special, self.first_special):
             numbers = torch.where(((x == code) | (x == code.float()))[:, None], z.new_tensor([[0], [place]]), numbers)
-        codes = torch.where(self.numeric, torch.zeros_like(x), x).long() + self.starts
+        codes = torch.where(self.numeric | missing, torch.zeros_like(x), x + self.starts).long()  # 0 is a row of zeros
         return numbers * (self.numeric & ~missing)[:, None] + self.levels[codes].transpose(1, 2)
 
 
@@ -160,22 +170,23 @@ def _shrink(traced: fx.GraphModule) -> None:
     graph.eliminate_dead_code()
     traced.recompile()
 
-# %% ../../nbs/library/formats/onnx.ipynb #27b0ff21
-def _trace(optimizer: Any, model: FittedModel) -> Any:
+# %% ../../nbs/library/formats/onnx.ipynb #05648628
+def _trace(optimizer: Any, model: FittedTabNet) -> Any:
     "An ONNX model from numbers and codes [rows, columns] to the outputs, with class codes in place of labels."
     from torch.fx.experimental.proxy_tensor import make_fx  # slow to import
 
-    network, targets = set_backend(copy.deepcopy(model.network_), "torch").requires_grad_(False), model.targets_
-    encode = _Cells(model.encoding_, [column.empty for column in model.schema_.columns])
+    network, targets = set_backend(copy.deepcopy(model.network), "torch").requires_grad_(False), model.targets
+    encode = _Cells(model.encoding, model.schema.columns)
 
     def answer(table: Tensor) -> list[Tensor]:
         cells = encode(table)[None, None]
         means = average_members(network(cells)[0], targets)[0].T
-        importance = attribute_all(network, cells, model.importance, count_classes(targets)).importance[0].T
+        importance = model.attribute(network, cells).importance[0].T
         if isinstance(targets, ClassTargets):
             parts = means.split(count_outputs(targets), 1)
             return [*(out for own in parts for out in (own.argmax(1), own)), importance]
         values = means.double() * torch.tensor(targets.scale) + torch.tensor(targets.center)
+        values = values.clamp(*map(torch.from_numpy, targets.bounds()))
         return [values[:, 0] if targets.flat else values, importance]
 
     example = torch.zeros(len(network.groups) + 2, len(network.groups), dtype=torch.float64)
@@ -193,11 +204,11 @@ def _trace(optimizer: Any, model: FittedModel) -> Any:
         optimizer.remove_unused_nodes(program.model)
     return program.model_proto
 
-# %% ../../nbs/library/formats/onnx.ipynb #d419f2f5
+# %% ../../nbs/library/formats/onnx.ipynb #bd1a0f05
 _UNITS = {"boolean": "0 or 1", "date": "seconds since 1970, UTC", "duration": "seconds"}
 
 
-def _wrap(onnx: Any, graph: Any, model: FittedModel, inner: str) -> None:
+def _wrap(onnx: Any, graph: Any, model: FittedTabNet, inner: str) -> None:
     "Give `graph` its raw inputs and named outputs. The names of its own values start with `inner`."
     helper, types, tensor = onnx.helper, onnx.TensorProto, onnx.numpy_helper.from_array
     body, table, results = list(graph.node), graph.input[0].name, list(graph.output)
@@ -208,8 +219,8 @@ def _wrap(onnx: Any, graph: Any, model: FittedModel, inner: str) -> None:
         graph.node.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
-    columns, parts, one = model.schema_.columns, [], add("Constant", value_ints=[1])
-    if matrix := _is_matrix(model.schema_):
+    columns, parts, one = model.schema.columns, [], add("Constant", value_ints=[1])
+    if matrix := _is_matrix(model.schema):
         graph.input.append(helper.make_tensor_value_info("X", types.DOUBLE, ["rows", len(columns)]))
     for j, (name, column) in enumerate(zip(_input_names(model), columns, strict=True)):
         keys = tensor(_keys(column))
@@ -217,9 +228,10 @@ def _wrap(onnx: Any, graph: Any, model: FittedModel, inner: str) -> None:
             name = add("Gather", "X", add("Constant", value_int=j), axis=1)
         else:
             unit = _UNITS.get(column.kind, column.kind)
-            graph.input.append(helper.make_tensor_value_info(name, keys.data_type, ["rows"], unit))
-        if count := len(column.levels):
-            codes = {"values_tensor": tensor(np.arange(count)), "default_tensor": tensor(np.array([count]))}
+            dtype = keys.data_type if column.kind == "category" else types.DOUBLE
+            graph.input.append(helper.make_tensor_value_info(name, dtype, ["rows"], unit))
+        if column.levels or (column.kind == "category" and not matrix):
+            codes = {"values_tensor": tensor(np.arange(len(_keys(column)))), "default_tensor": tensor(np.array([-1]))}
             name = add(
                 "Cast", add("LabelEncoder", name, domain="ai.onnx.ml", keys_tensor=keys, **codes), to=types.DOUBLE
             )
@@ -239,13 +251,12 @@ def _wrap(onnx: Any, graph: Any, model: FittedModel, inner: str) -> None:
     graph.output.extend(results)
 
 
-def _classes(model: FittedModel) -> list[NDArray[Any]]:
-    return [_as_onnx(labels, "The target") for labels in getattr(model.targets_, "classes", [])]
+def _classes(model: FittedTabNet) -> list[NDArray[Any]]:
+    return [_as_onnx(labels, "The target") for labels in getattr(model.targets, "classes", [])]
 
-# %% ../../nbs/library/formats/onnx.ipynb #edf60d17
-def to_onnx(model: FittedModel, path: str | os.PathLike[str]) -> None:
+# %% ../../nbs/library/formats/onnx.ipynb #8e391aaf
+def to_onnx(model: FittedTabNet, path: str | os.PathLike[str]) -> None:
     "Write `model` to `path`; see `Estimator.to_onnx`."
-    check_is_fitted(model)
     try:
         import onnx
         import onnxscript.optimizer
@@ -254,7 +265,7 @@ def to_onnx(model: FittedModel, path: str | os.PathLike[str]) -> None:
             "to_onnx needs onnx and onnxscript. Install interpretabnet with its `onnx` extra, "
             "or run `pip install onnx onnxscript`."
         ) from error
-    notes = {"columns": list(map(str, model.schema_.names)), "classes": [own.tolist() for own in _classes(model)]}
+    notes = {"columns": list(map(str, model.schema.names)), "classes": [own.tolist() for own in _classes(model)]}
     with replacing(path) as file:
         proto, inner = _trace(onnxscript.optimizer, model), "_/"
         while any(name.startswith(inner) for name in _input_names(model)):

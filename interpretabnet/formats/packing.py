@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/formats/packing.ipynb #0adba3e0
+# %% ../../nbs/library/formats/packing.ipynb #4c20ff19
 import copy
 import os
 import re
@@ -20,13 +20,14 @@ import torch
 from numpy.typing import NDArray
 
 from ..kernels.backend import set_backend
+from ..model import Pretrained
 from ..nn.network import Network
 from ..table.encoding import Encoding
 from ..table.schema import Schema
 from ..table.targets import ClassTargets, NumberTargets
 from ..table.values import from_json, to_json
 
-# %% ../../nbs/library/formats/packing.ipynb #84996d4b
+# %% ../../nbs/library/formats/packing.ipynb #260dc9af
 @dataclass(frozen=True)
 class LeftOut:
     "Stands where a saved model had a function, so that it is never trained again without it by accident."
@@ -44,16 +45,6 @@ class LeftOut:
         "The marker for the parameter `name`."
         label = getattr(function, "__name__", type(function).__name__)
         return function if isinstance(function, cls) else cls(f"{name}={label}")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Pretrained:
-    "An encoder trained without targets. Pass it to any estimator as `pretrained`."
-
-    schema: Schema
-    encoding: Encoding
-    network: Network
-    history: Any  # a DataFrame with a row for each epoch
 
 # %% ../../nbs/library/formats/packing.ipynb #0f211fbc
 def steady_repr(value: Any) -> str:

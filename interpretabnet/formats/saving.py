@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/formats/saving.ipynb #79cddc87
+# %% ../../nbs/library/formats/saving.ipynb #e37e3747
 import json
 import os
 import warnings
@@ -14,27 +14,41 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 
 import interpretabnet
 from .archives import check_size, replacing
 from .packing import LeftOut, blocks_of, pack
+from ..model import FittedTabNet
 
-# %% ../../nbs/library/formats/saving.ipynb #a26094d9
-FORMAT, VERSION = "interpretabnet", 2
+# %% ../../nbs/library/formats/saving.ipynb #6c0699eb
+FORMAT, VERSION = "interpretabnet", 3
+MODEL_PARTS = ("schema", "encoding", "targets", "network", "landmarks")  # each is saved with an underscore after it
+RECORD = (
+    "history_",
+    "best_epoch_",
+    "interrupted_",
+    "feature_importances_",
+    "feature_importances_std_",
+    "_seed",
+    "_n_rows",
+    "_n_streamed",
+    "_progress",
+)
 
 
-def write_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
-    "Write the parameters and the fitted state of `model` to `path`."
-    kind, parameters = type(model).__name__, model.get_params(deep=False)
+def write_model(
+    path: str | os.PathLike[str], kind: str, parameters: dict[str, Any], model: FittedTabNet, attributes: dict[str, Any]
+) -> None:
+    "Write an estimator of this `kind` to `path`. Of its `attributes`, the record of its training is kept."
     for name, value in parameters.items():
         if callable(value) and not isinstance(value, LeftOut):
             parameters[name] = marker = LeftOut.of(name, value)
             cure = f"The loaded model predicts the same, but needs set_params({name}=...) before it is trained again."
-            if name in blocks_of(model.network_):
+            if name in blocks_of(model.network):
                 cure = f"Open the file with load(path, {name}=...)."
             warnings.warn(f"{marker.name} is code, and is not saved. {cure}", stacklevel=3)
-    fitted = {name: value for name, value in vars(model).items() if is_fitted_state(name)}
+    fitted = {f"{name}_": getattr(model, name) for name in MODEL_PARTS}
+    fitted |= {name: attributes[name] for name in RECORD if name in attributes}
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
 
         def store(array: NDArray[Any]) -> str:
@@ -49,7 +63,15 @@ def write_model(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
             part.write(json.dumps(index, allow_nan=False).encode())
         check_size(archive, "The model")
 
-
-def is_fitted_state(name: str) -> bool:
-    "Fitted attributes end with an underscore or, if private, start with one. scikit-learn's own settings are not."
-    return "_" in (name[0], name[-1]) and not name.startswith(("__", "_skl", "_metadata", "_parent", "feature_names"))
+# %% ../../nbs/library/formats/saving.ipynb #a4160a65
+def migrate(index: dict[str, Any]) -> None:
+    "Bring the content of an earlier version's `model.json` up to this one's."
+    parameters, fitted = index["parameters"], index["fitted"]
+    if index["version"] < 3:
+        parameters["positive_class"] = fitted["schema_"]["schema"].get("options", {}).pop("positive", None)
+        if parameters.get("schedule") == "hold":
+            parameters["schedule"] = "cosine"
+        if numbers := fitted["targets_"].get("number_targets"):
+            count = len(numbers["scale"])
+            numbers |= {"factor": [1] * count, "offset": [0] * count, "keeps_sign": False}
+        fitted["interrupted_"] = False

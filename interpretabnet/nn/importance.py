@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['shares', 'summed_masks', 'weighted_masks', 'responses', 'Attribution', 'attribute']
 
-# %% ../../nbs/09_importance.ipynb #9ddfca0f
-from collections.abc import Sequence
+# %% ../../nbs/09_importance.ipynb #41c9a4dc
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -32,7 +32,7 @@ def weighted_masks(steps: Steps) -> Tensor:
     weights = steps.decisions.abs().sum(3, keepdim=True)
     return shares((weights * torch.stack(steps.masks)).sum(0), summed_masks(steps))
 
-# %% ../../nbs/09_importance.ipynb #1eb5edc8
+# %% ../../nbs/09_importance.ipynb #17ca3219
 def responses(network: Network, cells: Tensor, n_classes: Sequence[int]) -> tuple[Tensor, Steps]:
     "R for each mask entry, as [ghosts, members, features, rows], and the steps."
     features = network.norm(network.embeddings(cells)).detach()
@@ -49,7 +49,7 @@ def responses(network: Network, cells: Tensor, n_classes: Sequence[int]) -> tupl
     (mean, variance), per_entry = network.norm.moments(), network.encoder.per_entry
     return (per_entry(slopes * (features - mean)).square() + per_entry(slopes.square() * variance)).sqrt(), steps
 
-
+# %% ../../nbs/09_importance.ipynb #d6128c1b
 class Attribution(NamedTuple):
     "The shares of a table's columns in a batch. The columns of a group split their entry's share equally."
 
@@ -61,12 +61,22 @@ class Attribution(NamedTuple):
 @torch.no_grad()
 def attribute(network: Network, cells: Tensor, method: str, n_classes: Sequence[int] = ()) -> Attribution:
     "The importances of `cells` [ghosts, 1, rows, 2, columns]. A classifier gives each target's number of classes."
-    response, steps = responses(network, cells, n_classes) if method == "effect" else (None, network(cells)[1])
-    members = summed_masks(steps) if method == "sum" else weighted_masks(steps)
-    importance = _mean(members)
-    if response is not None:
-        importance, members = shares(importance * _mean(response), importance), shares(members * response, members)
-    found = importance, members, torch.stack([_mean(mask) for mask in steps.masks], dim=1)
+    unmasked = getattr(network, "hidden", 0)  # 1 for a column with a guaranteed direction, which no mask reads
+    if method == "effect" or network.shape.directions:
+        response, steps = responses(network, cells, n_classes)
+    else:
+        steps = network(cells)[1]
+    masks = summed_masks(steps) if method == "sum" else weighted_masks(steps)
+
+    def rule(pool: Callable[[Tensor], Tensor]) -> Tensor:
+        if method == "effect":
+            return shares(pool(response) * (pool(summed_masks(steps)) + unmasked > 0), pool(masks))
+        if not network.shape.directions:
+            return pool(masks)
+        apart = shares(pool(response), 0 * pool(response)) * unmasked
+        return apart + (1 - apart.sum(-2, keepdim=True)).clamp(min=0) * pool(masks)
+
+    found = rule(_mean), rule(torch.clone), torch.stack([_mean(mask) for mask in steps.masks], dim=1)
     if not network.encoder.grouped:
         return Attribution(*found)
     sizes = (network.groups == network.groups[:, None]).sum(1, keepdim=True)

@@ -6,17 +6,17 @@
 __all__ = ['Block', 'TILE_ROWS', 'Module', 'Architecture', 'glorot', 'to_tiles', 'from_tiles', 'whole_tiles', 'join_members',
            'part_members', 'PerMember']
 
-# %% ../../nbs/01_ensembles.ipynb #56f5e9e2
+# %% ../../nbs/01_ensembles.ipynb #c50b464c
 import copy
 import math
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
 from torch import Generator, Tensor, nn
+
+from .trials import seeded, tried_block
 
 # %% ../../nbs/01_ensembles.ipynb #1e7b971a
 Block = Callable[[Tensor], Tensor]  # a function or a module for one network, on [rows, channels]
@@ -90,50 +90,14 @@ def part_members(joined: Module, modules: Sequence[Module]) -> None:
         for state, own in zip(states, tensor.split([len(state[name]) for state in states]), strict=True):
             state[name].copy_(own[:, : state[name].shape[1]])
 
-# %% ../../nbs/01_ensembles.ipynb #6ee563d7
-_ONE_AT_A_TIME = threading.RLock()  # threads have the global generator in common, and also the block that is called
+# %% ../../nbs/01_ensembles.ipynb #bcdb1882
 _SEEDS = 2**22  # the optimiser keeps a copy of each seed in float32
-
-
-@contextmanager
-def _seeded(seed: int, device: torch.device) -> Iterator[None]:
-    "Draw PyTorch's global random numbers from `seed`, and then put its state back."
-    generator = torch.cuda.default_generators[device.index] if device.type == "cuda" else torch.default_generator
-    with _ONE_AT_A_TIME:
-        state = generator.get_state()
-        generator.manual_seed(seed)
-        try:
-            yield
-        finally:
-            generator.set_state(state)
-
-
-def _checked(name: str, given: Any, n_in: int, n_out: int, seed: int) -> Any:
-    "One member's block, made from what the user gave and tried on a few rows."
-    rule = f"Your `{name}` block must turn a tensor [rows, {n_in}] into one of finite numbers [rows, {n_out}]"
-    with _seeded(seed, torch.device("cpu")), torch.device("cpu"):
-        x = torch.cat([3 * torch.randn(n_out + 4, n_in), -torch.rand(1, n_in)]).requires_grad_()
-        try:
-            block = given(n_in, n_out) if name == "attention" else given
-            block = copy.deepcopy(block).cpu().eval() if isinstance(block, nn.Module) else block
-            y = block(x.clone()).detach()
-        except Exception as error:
-            made = "`attention(n_in, n_out)` must return a block. " * (name == "attention")
-            raise ValueError(f"{made}{rule}, but trying it raised {type(error).__name__}: {error}") from error
-    if y.shape != (len(x), n_out) or not y.isfinite().all():
-        found = "NaN or infinity" if y.shape == (len(x), n_out) else f"the shape {list(y.shape)}"
-        raise ValueError(f"{rule}, but for {len(x)} rows it gave {found}.")
-    if name == "mask" and y.min() < 0:
-        raise ValueError(f"Your `mask` must never be negative, but it gave {y.min():.3g}.")
-    if name == "mask" and abs((total := max(y.sum(1).tolist(), key=lambda each: abs(each - 1))) - 1) > 1e-3:
-        raise ValueError(f"Your `mask` must sum to 1 over the last axis, but a row summed to {total:.4g}.")
-    return block
 
 
 def _tensors(block: Any) -> dict[str, Tensor]:
     return dict([*block.named_parameters(), *block.named_buffers()]) if isinstance(block, nn.Module) else {}
 
-# %% ../../nbs/01_ensembles.ipynb #21ff65ce
+# %% ../../nbs/01_ensembles.ipynb #4d8c444d
 class PerMember(nn.Module):
     "The user's block `shape.<name>`, with weights, statistics and random numbers of its own for each member."
 
@@ -141,8 +105,9 @@ class PerMember(nn.Module):
 
     def __init__(self, shape: Architecture, name: str, n_in: int, n_out: int, generator: Generator | None) -> None:
         super().__init__()
+        self.name, self.n_in = name, n_in
         self.register_buffer("seed_running", torch.randint(_SEEDS, (shape.n_members, 1), generator=generator))
-        blocks = [_checked(name, getattr(shape, name), n_in, n_out, int(seed)) for seed in self.seed_running]
+        blocks = [tried_block(name, getattr(shape, name), n_in, n_out, int(seed)) for seed in self.seed_running]
         self.pattern, self.keys = blocks[:1], {}  # in a list, so that its own weights are not among ours
         for key, tensor in _tensors(blocks[0]).items():
             stacked = torch.stack([torch.atleast_1d(_tensors(block)[key].detach()) for block in blocks])
@@ -168,7 +133,7 @@ class PerMember(nn.Module):
         seeds = self.seed_running.add_(1).flatten().tolist() if self.training else [0] * x.shape[-3]
         results = []
         for member, rows in enumerate(x.mT.unbind(-3)):
-            with _seeded(seeds[member], x.device):
+            with seeded(seeds[member], x.device):
                 result = self._call(member, rows.clone(memory_format=torch.contiguous_format).flatten(0, -2))
             results.append(result.reshape(*rows.shape[:-1], result.shape[-1]))
         return torch.stack(results, dim=-3).mT.to(x.dtype)

@@ -5,33 +5,27 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/copies.ipynb #d9ab9d24
-from collections.abc import Iterator
+# %% ../../nbs/library/table/copies.ipynb #90e74774
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .schema import Schema
-
-# %% ../../nbs/library/table/copies.ipynb #55bd8d20
-def _codes(schema: Schema, X: Any) -> Iterator[NDArray[np.intp]]:
-    for column, (_, cells) in zip(schema.columns, schema.align(X).items(), strict=True):
-        yield pd.factorize(column.read(cells), use_na_sentinel=False)[0]
-
-
-def find_originals(schema: Schema, X: Any, targets: NDArray[Any]) -> NDArray[np.intp] | None:
-    "For each row, the position of the first of its copies. None if the table has no copies to speak of."
-    n, key = len(targets), np.zeros(len(targets), np.intp)
-    for codes in _codes(schema, X):
-        key = pd.factorize(key * n + codes)[0]
-        if key.max() >= 0.98 * n:  # most tables end here after a column or two
+# %% ../../nbs/library/table/copies.ipynb #0761f148
+def find_originals(table: NDArray[Any], targets: NDArray[Any], least: float = 0.02) -> NDArray[np.intp] | None:
+    "For each row of what a schema read, the position of its first copy. None if under a share `least` are copies."
+    n = len(table)
+    key = np.zeros(n, np.intp)
+    for column in table.T:
+        key = pd.factorize(key * n + pd.factorize(column, use_na_sentinel=False)[0])[0]
+        if key.max() + 1 > (1 - least) * n:  # most tables end here after a column or two
             return None
     first = np.unique(key, return_index=True)[1]
     expected = np.full(len(first), float(len(first)))
-    for codes in _codes(schema, X):
-        expected *= np.bincount(codes[first])[codes[first]] / len(first)
+    for column in table.T:
+        codes = pd.factorize(column[first], use_na_sentinel=False)[0]
+        expected *= np.bincount(codes)[codes] / len(first)
     copied = (expected < 0.25) & (np.bincount(key, (targets != targets[first[key]]).any(axis=1)) == 0)
     originals = np.where(copied[key], first[key], np.arange(n))
-    return originals if len(first) >= 50 and np.mean(originals != np.arange(n)) >= 0.02 else None
+    return originals if len(first) >= 50 and np.mean(originals != np.arange(n)) >= least else None

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/encoding.ipynb #b5f686ca
-from collections.abc import Sequence
+# %% ../../nbs/library/table/encoding.ipynb #ef981cd9
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,22 +33,30 @@ def bin_edges(x: Floats, n_bins: int) -> Floats:
         weights = np.minimum(counts, weights.sum() / n_bins)
     return np.unique(np.quantile(values, np.linspace(0, 1, n_bins + 1), weights=weights, method="inverted_cdf"))
 
-# %% ../../nbs/library/table/encoding.ipynb #6805e396
-def level_means(codes: NDArray[np.intp], target: Floats, n_levels: int) -> Floats:
+# %% ../../nbs/library/table/encoding.ipynb #a932e0e5
+def level_means(codes: NDArray[np.intp], target: Floats, weights: Floats, n_levels: int) -> Floats:
     "The shrunk mean of the standardised `target` for each level."
-    counts, sums, squares = (np.bincount(codes, weights, n_levels) for weights in (None, target, target**2))
-    n, pairs = counts[counts > 1], (sums**2 - squares)[counts > 1]
-    agreement, error = (pairs / (n - 1)).sum(), np.sqrt(2 * (n / (n - 1)).sum())
-    rho = np.clip((agreement - 2 * error) / max(n.sum(), 1), 0, 0.9)
-    return rho * sums / (1 + (counts - 1) * rho)
+
+    def total(amounts: Floats | None) -> Any:
+        return np.bincount(codes, amounts, n_levels)
+
+    counts, mass, sums, squares = total(None), total(weights), total(weights * target), total((weights * target) ** 2)
+    per_pair = np.divide(counts, mass * (counts - 1), out=np.zeros(n_levels), where=counts > 1)
+    pair_mass = (mass**2 - total(weights**2)).clip(0)
+    noise = squares.sum() / max(weights @ target**2, 1e-300)  # above 1 if heavy rows are no surer than light ones
+    error = noise * np.sqrt(2 * per_pair**2 @ pair_mass)
+    rho = np.clip((per_pair @ (sums**2 - squares) - 2 * error) / max(per_pair @ pair_mass, 1), 0, 0.9)
+    return rho * sums / (1 + (mass - 1) * rho)
 
 
-def unseen_means(codes: NDArray[np.intp], target: Floats, n_levels: int, folds: NDArray[np.intp]) -> Floats:
+def unseen_means(
+    codes: NDArray[np.intp], target: Floats, weights: Floats, n_levels: int, folds: NDArray[np.intp]
+) -> Floats:
     "For each row, its level's mean over the rows of the other folds."
     values = np.zeros(len(codes))
     for fold in np.unique(folds):
         own = folds == fold
-        values[own] = level_means(codes[~own], target[~own], n_levels)[codes[own]]
+        values[own] = level_means(codes[~own], target[~own], weights[~own], n_levels)[codes[own]]
     return values
 
 # %% ../../nbs/library/table/encoding.ipynb #062be585
@@ -58,7 +65,7 @@ def is_special(column: Floats, codes: Floats) -> NDArray[np.bool_]:
     with np.errstate(over="ignore"):
         return (column[:, None] == codes) | (column[:, None] == codes.astype(np.float32))
 
-# %% ../../nbs/library/table/encoding.ipynb #04ae3fda
+# %% ../../nbs/library/table/encoding.ipynb #6ceed399
 @dataclass(eq=False)
 class Encoding:
     """The map from what a schema reads to cells.
@@ -66,7 +73,7 @@ class Encoding:
     Attributes
     ----------
     center, scale : ndarray of shape (columns,)
-        A category's center is the code of its commonest level.
+        A category's center is the code of its commonest level, or the code after the last if that level is not kept.
     limit : float
         The bound on a number's value.
     edges : dict
@@ -85,33 +92,6 @@ class Encoding:
     values: dict[int, Floats]
     special: dict[int, Floats] = field(default_factory=dict)
     first_special: int = 0
-
-    @classmethod
-    def fit(
-        cls,
-        sample: Floats,
-        counts: Sequence[NDArray[np.intp]],
-        *,
-        n_bins: int,
-        limit: float,
-        min_count: int,
-        special: dict[int, Floats] | None = None,
-    ) -> "Encoding":
-        "Measure the numbers in `sample` [rows, columns]. `counts` has each column's rows per level, if it has levels."
-        encoding = cls(
-            np.zeros(len(counts)), np.full(len(counts), np.inf), limit, {}, {}, {}, special or {}, n_bins + 2
-        )
-        for j, (column, count) in enumerate(zip(sample.T, counts, strict=True)):
-            if len(count):
-                common, encoding.center[j] = count >= min_count, np.argmax(count)
-                encoding.positions[j] = np.append(common * common.cumsum(), 0.0)
-                encoding.values[j] = np.zeros(len(count) + 1)
-            else:
-                known = column[~np.isnan(column) & ~is_special(column, encoding.special.get(j, np.zeros(0))).any(1)]
-                known = known if len(known) else np.zeros(1)
-                encoding.center[j], encoding.scale[j] = center_and_scale(known)
-                encoding.edges[j] = bin_edges(known, n_bins)
-        return encoding
 
     @property
     def n_levels(self) -> list[int]:
@@ -136,3 +116,32 @@ class Encoding:
             codes = np.where(missing[:, j], -1, table[:, j]).astype(np.intp)
             cells[:, 0, j], cells[:, 1, j] = self.values[j][codes], positions[codes]
         return cells
+
+# %% ../../nbs/library/table/encoding.ipynb #f613821b
+def fit_encoding(
+    sample: Floats,
+    counts: dict[int, NDArray[np.intp]],
+    *,
+    n_bins: int,
+    min_count: int,
+    special: dict[int, Floats],
+    weights: Floats,
+) -> Encoding:
+    "Measure the numbers in `sample` [rows, columns], whose rows have `weights`. `counts` has each level's rows."
+    width = sample.shape[1]
+    limit = 3 if n_bins else 100  # with bins to tell large numbers apart, the value can be squeezed hard
+    encoding = Encoding(np.zeros(width), np.full(width, np.inf), limit, {}, {}, {}, special, n_bins + 2)
+    for j, column in enumerate(sample.T):
+        known = ~np.isnan(column) & ~is_special(column, special.get(j, np.zeros(0))).any(axis=1)
+        if j in counts:
+            common = counts[j] >= min_count
+            encoding.center[j] = np.bincount(column[known].astype(np.intp), weights[known], 1).argmax()
+            encoding.positions[j] = np.append(common * common.cumsum(), 0.0)
+            encoding.values[j] = np.zeros(len(common) + 1)
+            continue
+        numbers = column[known] if known.any() else np.zeros(1)
+        encoding.center[j], encoding.scale[j] = center_and_scale(numbers)
+        encoding.edges[j] = bin_edges(numbers, n_bins)
+        if known.any() and np.ptp(weights):
+            encoding.center[j] = np.quantile(numbers, 0.5, weights=weights[known], method="inverted_cdf")
+    return encoding

@@ -15,8 +15,9 @@ import torch
 from .encoding import Floats
 from .targets import ClassTargets, NumberTargets
 
-# %% ../../nbs/library/table/readout.ipynb #69763d8f
+# %% ../../nbs/library/table/readout.ipynb #ffaa2bb6
 Targets = ClassTargets | NumberTargets
+LOG_LIMIT = 30  # under a log link, outputs beyond this could overflow
 
 
 def count_outputs(targets: Targets) -> list[int]:
@@ -29,13 +30,29 @@ def count_classes(targets: Targets) -> list[int]:
     return count_outputs(targets) if isinstance(targets, ClassTargets) else []
 
 
-def average_members(outputs: torch.Tensor, targets: Targets) -> torch.Tensor:
-    "[..., members, outputs, rows] to the mean probabilities or standardised predictions [..., outputs, rows]."
+def read_members(outputs: torch.Tensor, targets: Targets) -> torch.Tensor:
+    "From the network's `outputs` [..., outputs, rows] to probabilities or standardised predictions."
     if isinstance(targets, ClassTargets):
         # PyTorch's own softmax rounds the rows at the end of a thread's part differently.
         odds = [(logits - logits.amax(-2, keepdim=True)).exp() for logits in outputs.split(count_outputs(targets), -2)]
-        outputs = torch.cat([part / part.sum(-2, keepdim=True) for part in odds], -2)
-    return outputs.mean(-3)
+        return torch.cat([part / part.sum(-2, keepdim=True) for part in odds], -2)
+    if targets.power is not None:
+        outputs = outputs.clamp(-LOG_LIMIT, LOG_LIMIT).exp()
+    line = np.array([*map(targets.standardise, targets.bounds()), targets.factor, targets.offset])
+    floor, ceiling, factor, offset = torch.from_numpy(line[..., None]).to(outputs)
+    return outputs.clamp(floor, ceiling) * factor + offset
+
+
+def average_members(outputs: torch.Tensor, targets: Targets) -> torch.Tensor:
+    "The mean of that over the members, from [..., members, outputs, rows]."
+    return read_members(outputs, targets).mean(-3)
+
+
+def in_units(means: Floats, targets: Targets) -> Floats:
+    "Probabilities as they are, and standardised predictions [..., outputs] in the targets' units."
+    if isinstance(targets, ClassTargets):
+        return means.astype(float)
+    return targets.decode(means).reshape(means.shape).clip(*targets.bounds())  # rounding may have crossed zero
 
 
 def _per_target(means: Floats, targets: Targets) -> list[Floats]:
@@ -52,7 +69,7 @@ def predictions(means: Floats, targets: Targets) -> Any:
     "What `predict` returns for them."
     if isinstance(targets, ClassTargets):
         return targets.decode(np.stack([part.argmax(axis=1) for part in _per_target(means, targets)], axis=1))
-    return targets.decode(means)
+    return in_units(means, targets)[:, 0] if targets.flat else in_units(means, targets)
 
 
 def classes(targets: ClassTargets) -> Any:

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/targets.ipynb #bb948294
+# %% ../../nbs/library/table/targets.ipynb #0ad42ac2
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.metrics import mean_pinball_loss, mean_tweedie_deviance
 
 from .cells import distinct, read_cell, read_numbers, sort_levels
 from .schema import from_polars, is_polars
@@ -21,25 +22,26 @@ from .values import from_json, python_value, to_json
 # %% ../../nbs/library/table/targets.ipynb #ab29d3d7
 MAX_CLASSES = 1_000  # for each target
 
-# %% ../../nbs/library/table/targets.ipynb #317109df
-def _as_array(y: Any) -> np.ndarray:
-    array = y.toarray() if sparse.issparse(y) else np.asarray(y)
-    if isinstance(y, list | tuple) and array.dtype.kind == "U":
-        cells = np.asarray(y, dtype=object)  # NumPy would turn the 1 and the NaN of ["a", 1, nan] into text
-        return array if all(isinstance(cell, str) for cell in cells.flat) else cells
-    return array
-
-
-def _split(y: Any) -> tuple[list[Any], list[Hashable] | None]:
-    """The columns of `y`, as series or vectors, and their names if they have any."""
+# %% ../../nbs/library/table/targets.ipynb #c0f5421d
+def as_targets(y: Any) -> Any:
+    """`y` as a pandas object or an array, with one entry or one row of entries for each row of a table."""
     if y is None:
         raise ValueError("The model requires y to be passed, but the target y is None.")
     if is_polars(y):
         y = pd.DataFrame({c.name: from_polars(c) for c in y.get_columns()}) if len(y.shape) == 2 else from_polars(y)
     if not isinstance(y, pd.Series | pd.DataFrame):
-        y = _as_array(y)
+        given = y
+        y = y.toarray() if sparse.issparse(y) else np.asarray(y)
+        if y.dtype.kind == "U" and not all(isinstance(cell, str) for cell in np.asarray(given, dtype=object).flat):
+            y = np.asarray(given, dtype=object)  # NumPy has turned the 1 and the NaN of ["a", 1, nan] into text
     if y.ndim not in (1, 2) or 0 in y.shape:
         raise ValueError(f"y must hold one value or one row of values for each row of X, but has shape {y.shape}.")
+    return y
+
+
+def _split(y: Any) -> tuple[list[Any], list[Hashable] | None]:
+    """The columns of `y`, as series or vectors, and their names if they have any."""
+    y = as_targets(y)
     if isinstance(y, pd.Series):
         return [y], None if y.name in (None, "") else [python_value(y.name)]
     if isinstance(y, pd.DataFrame):
@@ -49,7 +51,7 @@ def _split(y: Any) -> tuple[list[Any], list[Hashable] | None]:
 
 def _where(names: list[Hashable] | None, j: int, count: int, name: str = "y") -> str:
     if names:
-        return f"target {names[j]!r}" + f" in {name}" * (name != "y")
+        return f"target {names[j]!r}" if name == "y" else f"target {names[j]!r} in {name}"
     return f"target {name}" if count == 1 else f"column {j} of the target {name}"
 
 
@@ -76,7 +78,7 @@ def _refuse_missing(missing: np.ndarray, where: str) -> None:
 def _map_names(convert: Any, names: list[Any] | None) -> list[Any] | None:
     return None if names is None else [convert(name) for name in names]
 
-# %% ../../nbs/library/table/targets.ipynb #eca1f561
+# %% ../../nbs/library/table/targets.ipynb #e42d46ca
 def _classes_of(column: Any, where: str) -> np.ndarray:
     cells = pd.Series(column)
     positions, labels = distinct(cells, where)
@@ -105,25 +107,7 @@ def _classes_of(column: Any, where: str) -> np.ndarray:
         return inferred.to_numpy(copy=True) if inferred.dtype.kind in "biuf" else classes
     return classes.copy()
 
-
-def _class_weights(classes: np.ndarray, codes: np.ndarray, class_weight: Any) -> np.ndarray:
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        counts = np.bincount(codes, minlength=len(classes))
-        return len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))
-    if not isinstance(class_weight, Mapping):
-        raise ValueError(f"class_weight must be None, 'balanced' or a dict of label: weight, not {class_weight!r}.")
-    labels = [python_value(label) for label in classes]
-    given = {python_value(label): weight for label, weight in class_weight.items()}
-    unknown = [label for label in given if label not in labels]
-    # A fold may lack a class; an unknown label is a slip only if some class is left without a weight.
-    if unknown and any(label not in given for label in labels):
-        raise ValueError(f"class_weight has {unknown[0]!r}, which is not among the classes {labels!r:.200}.")
-    weights = read_numbers(pd.Series([given.get(label, 1.0) for label in labels]), "number", "class_weight")
-    if not (weights >= 0).all() or not weights[codes].any():
-        raise ValueError(f"class_weight must hold numbers that are not negative and not all zero: {class_weight!r}.")
-    return weights
-
-# %% ../../nbs/library/table/targets.ipynb #c21f3ac0
+# %% ../../nbs/library/table/targets.ipynb #f01aa822
 @dataclass(eq=False)
 class ClassTargets:
     """The classes of one or several targets.
@@ -183,28 +167,6 @@ class ClassTargets:
             classes = [np.fromiter(map(python_value, labels), dtype=object) for labels in classes]
         return np.stack([labels[column] for labels, column in zip(classes, codes.T, strict=True)], axis=1)
 
-    def matches(self, y: Any, predicted: np.ndarray) -> np.ndarray:
-        """Tell for each row whether all its labels in `y` are those that `decode` gave. An unknown label is wrong."""
-        truth = self.encode(y, strict=False)
-        if len(truth) != len(predicted):
-            raise ValueError(f"X has {len(predicted):,} rows but y has {len(truth):,}.")
-        return np.asarray((truth == self.encode(predicted)).all(axis=1))
-
-    def row_weights(self, codes: np.ndarray, class_weight: Any) -> np.ndarray:
-        """Weigh each row by its class, multiplying over targets.
-
-        `class_weight` is None, "balanced", a dict from label to weight, or a list with one dict for each target.
-        """
-        codes = np.asarray(codes).astype(np.intp).reshape(-1, len(self.classes))
-        choices = class_weight if isinstance(class_weight, list) else [class_weight] * len(self.classes)
-        if len(choices) != len(self.classes):
-            raise ValueError(f"class_weight has {len(choices)} entries for {len(self.classes)} target(s).")
-        weights = np.ones(len(codes))
-        for classes, column, choice in zip(self.classes, codes.T, choices, strict=True):
-            if choice is not None:
-                weights *= _class_weights(classes, column, choice)[column]
-        return weights
-
     def to_state(self) -> dict[str, Any]:
         """Return the classes as data that `json.dumps` accepts."""
         classes = [{"dtype": c.dtype.str, "labels": [to_json(label) for label in c]} for c in self.classes]
@@ -221,54 +183,98 @@ class ClassTargets:
             classes.append(np.fromiter(labels, dtype=object) if dtype.kind == "O" else np.array(labels, dtype=dtype))
         return cls(classes, state["flat"], _map_names(from_json, state["names"]))
 
-# %% ../../nbs/library/table/targets.ipynb #4855f4f7
-def _numbers_of(columns: list[tuple[Any, str]]) -> np.ndarray:
+# %% ../../nbs/library/table/targets.ipynb #4996c291
+def _class_weights(classes: np.ndarray, codes: np.ndarray, weights: np.ndarray, class_weight: Any) -> np.ndarray:
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(codes, weights, len(classes))
+        return weights.sum() / (np.count_nonzero(totals) * np.where(totals > 0, totals, 1))
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict of label: weight, not {class_weight!r}.")
+    labels = [python_value(label) for label in classes]
+    given = {python_value(label): weight for label, weight in class_weight.items()}
+    unknown = [label for label in given if label not in labels]
+    # A fold may lack a class; an unknown label is a slip only if some class is left without a weight.
+    if unknown and any(label not in given for label in labels):
+        raise ValueError(f"class_weight has {unknown[0]!r}, which is not among the classes {labels!r:.200}.")
+    found = read_numbers(pd.Series([given.get(label, 1.0) for label in labels]), "number", "class_weight")
+    if not (found >= 0).all() or not found[codes].any():
+        raise ValueError(f"class_weight must hold numbers that are not negative and not all zero: {class_weight!r}.")
+    return found
+
+
+def weigh_classes(targets: ClassTargets, codes: np.ndarray, weights: np.ndarray, class_weight: Any) -> np.ndarray:
+    """`weights` times each row's class weights. `class_weight` may be a list, with an entry for each target."""
+    choices = class_weight if isinstance(class_weight, list) else [class_weight] * len(targets.classes)
+    if len(choices) != len(targets.classes):
+        raise ValueError(f"class_weight has {len(choices)} entries for {len(targets.classes)} target(s).")
+    found = weights
+    for classes, column, choice in zip(targets.classes, codes.astype(np.intp).T, choices, strict=True):
+        if choice is not None:
+            found = found * _class_weights(classes, column, weights, choice)[column]
+    return found
+
+# %% ../../nbs/library/table/targets.ipynb #146451f3
+def _numbers_of(columns: list[tuple[Any, str]], power: float | None) -> np.ndarray:
+    """The targets [rows, targets], if a deviance of this `power` can take them."""
     numbers = []
     for column, where in columns:
-        numbers.append(read_numbers(pd.Series(column), "number", where))
-        _refuse_missing(np.isnan(numbers[-1]), where)
+        values = read_numbers(pd.Series(column), "number", where)
+        _refuse_missing(np.isnan(values), where)
+        if power is not None and (outside := values <= 0 if power >= 2 else values < 0).any():
+            rule = 'above 0; "tweedie" with a power below 2 takes zeros' if power >= 2 else "of at least 0"
+            raise ValueError(
+                f"The {where} is {values[outside][0]:g} at position {outside.argmax()}, "
+                f"but this loss needs values {rule}."
+            )
+        numbers.append(values)
     return np.stack(numbers, axis=1)
 
-# %% ../../nbs/library/table/targets.ipynb #c3030a2d
-@dataclass(eq=False)
-class NumberTargets:
-    """The scale of one or several numeric targets.
 
-    Attributes
-    ----------
-    center, scale : ndarray of shape (targets,)
-        The mean and standard deviation in training. A constant target has scale 1.
-    low, high : ndarray of shape (targets,)
-        The smallest and largest values in training.
-    flat : bool
-        Whether there is a single target, so that predictions are vectors.
-    names : list or None
-        The targets' names, if `y` had any.
-    """
+def _moments(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean and standard deviation, which is 1 for a constant."""
+    exponent = np.frexp(np.abs(values).max(axis=0))[1]
+    small = np.ldexp(values, -exponent)
+    mean = np.average(small, axis=0, weights=weights)
+    deviation = np.ldexp(np.sqrt(np.average((small - mean) ** 2, axis=0, weights=weights)), exponent)
+    constant = (values == values[0]).all(axis=0) | (deviation == 0)
+    return np.where(constant, values[0], np.ldexp(mean, exponent)), np.where(constant, 1.0, deviation)
+
+# %% ../../nbs/library/table/targets.ipynb #2ecb627c
+@dataclass(eq=False, frozen=True)
+class NumberTargets:
+    """The scale of one or several numeric targets. Each array has an entry for each target."""
 
     center: np.ndarray
     scale: np.ndarray
-    low: np.ndarray
+    low: np.ndarray  # the least value in training
     high: np.ndarray
-    flat: bool
-    names: list[Hashable] | None = None
+    flat: bool  # there is a single target, so predictions are vectors
+    names: list[Hashable] | None
+    factor: np.ndarray  # with `offset`, the balance: a line that is applied to standardised predictions
+    offset: np.ndarray
+    keeps_sign: bool = True  # a target that had one sign in training is never predicted with the other
+    power: float | None = None  # of the deviance, under a log link
+    quantile: float | None = None
+    null_loss: float = 1.0  # of the best constant
 
-    @classmethod
-    def fit(cls, y: Any) -> "NumberTargets":
-        """Measure each column of `y`."""
-        columns, names = _split(y)
-        values = _numbers_of(_split_like(y, names, len(columns), "y"))
-        low, high = values.min(axis=0), values.max(axis=0)
-        exponent = np.frexp(np.maximum(-low, high))[1]
-        small = np.ldexp(values, -exponent)
-        center, scale = np.ldexp(small.mean(axis=0), exponent), np.ldexp(small.std(axis=0), exponent)
-        constant = (low == high) | (scale == 0)
-        return cls(np.where(constant, low, center), np.where(constant, 1.0, scale), low, high, len(columns) == 1, names)
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The least and the greatest prediction."""
+        floor = np.where((self.low >= 0) & self.keeps_sign, 0, -np.inf)
+        return floor, np.where((self.high <= 0) & (self.low < 0) & self.keeps_sign, 0, np.inf)
+
+    def including(self, y: Any) -> "NumberTargets":
+        """The same scale, with a range that also holds `y`."""
+        values = _numbers_of(_split_like(y, self.names, len(self.center), "y"), self.power)
+        return replace(self, low=np.minimum(self.low, values.min(0)), high=np.maximum(self.high, values.max(0)))
+
+    def standardise(self, values: np.ndarray) -> np.ndarray:
+        """From the targets' units to the network's."""
+        return (values / 2 - self.center / 2) / self.scale * 2  # halves cannot overflow
 
     def encode(self, y: Any, name: str = "y") -> np.ndarray:
         """Standardise `y`, as float32 `[rows, targets]`. An error calls the argument `name`."""
-        values = _numbers_of(_split_like(y, self.names, len(self.center), name))
-        return ((values / 2 - self.center / 2) / self.scale * 2).astype("float32")  # halves cannot overflow
+        columns = _split_like(y, self.names, len(self.center), name)
+        return self.standardise(_numbers_of(columns, self.power)).astype("float32")
 
     def decode(self, array: np.ndarray) -> np.ndarray:
         """Return standardised values `[..., targets]` to their own units; a single target loses the last axis."""
@@ -277,14 +283,50 @@ class NumberTargets:
 
     def to_state(self) -> dict[str, Any]:
         """Return the scales as data that `json.dumps` accepts."""
-        arrays = {key: getattr(self, key).tolist() for key in ("center", "scale", "low", "high")}
-        return {**arrays, "flat": self.flat, "names": _map_names(to_json, self.names)}
+        return {key: np.asarray(value).tolist() for key, value in vars(self).items() if key != "names"} | {
+            "names": _map_names(to_json, self.names)
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "NumberTargets":
         """Rebuild what `to_state` described."""
-        center, scale, low, high = (np.array(state[key], dtype="float64") for key in ("center", "scale", "low", "high"))
-        return cls(center, scale, low, high, state["flat"], _map_names(from_json, state["names"]))
+        arrays = {key: np.array(state[key], float) for key in ("center", "scale", "low", "high", "factor", "offset")}
+        return cls(**state | arrays | {"names": _map_names(from_json, state["names"])})
+
+# %% ../../nbs/library/table/targets.ipynb #97f70525
+def fit_numbers(
+    y: Any, weights: np.ndarray | None = None, power: float | None = None, quantile: float | None = None
+) -> NumberTargets:
+    """Measure each column of `y`, for the squared error, the deviance of this `power`, or this `quantile`."""
+    columns, names = _split(y)
+    values = _numbers_of(_split_like(y, names, len(columns), "y"), power)
+    center, scale = _moments(values, weights)
+    null_loss = 1.0
+    if power is not None:
+        if not center.all():
+            raise ValueError("The target is 0 in every row, but this loss needs a mean above 0.")
+        center, scale = 0 * center, center
+        truth = values / scale
+        null_loss = np.mean(
+            [mean_tweedie_deviance(t, np.ones_like(t), sample_weight=weights, power=power) for t in truth.T]
+        )
+    if quantile is not None:
+        truth = (values - center) / scale
+        guess = np.quantile(truth, quantile, axis=0, weights=weights, method="inverted_cdf")
+        null_loss = mean_pinball_loss(truth, 0 * truth + guess, sample_weight=weights, alpha=quantile)
+    return NumberTargets(
+        center,
+        scale,
+        values.min(axis=0),
+        values.max(axis=0),
+        flat=len(columns) == 1,
+        names=names,
+        factor=np.ones_like(scale),
+        offset=np.zeros_like(scale),
+        power=power,
+        quantile=quantile,
+        null_loss=float(null_loss) if null_loss > 1e-9 else 1.0,
+    )
 
 # %% ../../nbs/library/table/targets.ipynb #8498a7d2
 def read_weights(sample_weight: Any, n: int) -> np.ndarray:
