@@ -1,6 +1,7 @@
 project:
   type: website
   output-dir: _docs
+  post-render: python ../.ci/index_api.py
 
 format:
   html:

@@ -1,5 +1,6 @@
-"""Check a built site: internal links lead somewhere, equations were converted, and no page loads from another host."""
+"""Check a built site: its links, its equations, its pictures' alt text, its search, and that it needs no other host."""
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,9 +33,15 @@ def faults(site: Path) -> Iterator[str]:
         for equation in page.select("span.math"):
             if not equation.math:
                 yield f"{path.name}: cannot render {equation.text}"
+        for image in page.select("main img"):
+            if not image.get("alt"):
+                yield f"{path.name}: {image['src']} has no alt text. Give its cell a `#| fig-alt:` line."
+    searchable = {entry["title"] for entry in json.loads((site / "search.json").read_bytes())}
+    for name in {"time_limit", "n_members", "save"} - searchable:
+        yield f"A search for {name} does not lead to the API page"
 
 
 if __name__ == "__main__":
     if found := sorted(set(faults(Path(sys.argv[1]).resolve()))):
         sys.exit("\n".join(found))
-    print("The site's links and equations are sound.")
+    print("The site is sound.")

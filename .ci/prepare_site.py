@@ -7,20 +7,28 @@ import inspect
 import re
 import shutil
 import textwrap
+from collections.abc import Mapping
 from itertools import groupby
 from pathlib import Path
 
+from bs4 import BeautifulSoup
 from docstring_parser import DocstringStyle, parse
 from execnb.nbio import read_nb, write_nb
 from nbdev.config import get_config
 from nbdev.processors import FilterDefaults
 
 ROOT = Path(__file__).resolve().parents[1]
+# Quarto's scripts take every link's `href` for text, and throw at an SVG link, where it is an object. They skip an
+# empty one, and the browser follows the attribute all the same.
+SPARE_SVG_LINKS = """<script>
+document.querySelectorAll("svg a").forEach(link => Object.defineProperty(link, "href", {value: ""}));
+</script>"""
+WIDE_PAGE = "---\npage-layout: full\ntoc-location: body\n"
 
 
 def entry(name: str | None, kind: str | None, text: str) -> str:
     """A list item for a parameter, an attribute, a result or an error. Any of its parts may be absent."""
-    head = f"**`{name}`**" + (f" ({kind})" if kind else "") if name else kind
+    head = f"{name} ({kind})" if name and kind else name or kind
     item = ": ".join(filter(None, [head, " ".join(text.split())]))
     return "- " + re.sub(r"`[^`]*`|<", lambda found: found[0] if found[0] != "<" else "&lt;", item)
 
@@ -33,12 +41,28 @@ class ApiBox:
         self.sym = sym.fget if isinstance(sym, property) else getattr(sym, "function", sym)
         self.name, self.level = name or self.sym.__qualname__, title_level
 
+    def is_exception(self) -> bool:
+        return inspect.isclass(self.sym) and issubclass(self.sym, BaseException)
+
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return {} if self.is_exception() else inspect.signature(self.sym).parameters
+
     def call(self) -> str:
-        if inspect.isclass(self.sym) and issubclass(self.sym, BaseException):  # These have no signature.
+        if self.is_exception():
             return f"{self.name}({self.sym.__base__.__name__})"
-        parameters = inspect.signature(self.sym).parameters.values()
+        parameters = self.parameters().values()
         bare = inspect.Signature([each.replace(annotation=each.empty) for each in parameters if each.name != "self"])
         return textwrap.fill(f"{self.name}{bare}", 100, subsequent_indent="    ", break_on_hyphens=False)
+
+    def label(self, names: str) -> str:
+        """Each name with an anchor for the search, and with its default if it is a parameter that has one."""
+        labels, parameters = [], self.parameters()
+        for name in names.split(", "):
+            label = f"[**`{name}`**]{{#{self.name}.{name.strip('*')} .api}}"
+            if name in parameters and parameters[name].default is not inspect.Parameter.empty:
+                label += f" = `{parameters[name].default!r}`"
+            labels.append(label)
+        return ", ".join(labels)
 
     def sections(self, doc) -> dict[str, list[str]]:
         """The entries of each section of the docstring. Properties count as attributes."""
@@ -47,26 +71,39 @@ class ApiBox:
             text = item.description or ""
             name = getattr(item, "arg_name", None) or getattr(item, "return_name", None)
             if name or hasattr(item, "type_name"):
-                text = entry(name, item.type_name, text)
+                text = entry(name and self.label(name), item.type_name, text)
             elif snippet := getattr(item, "snippet", None):
                 text = f"```python\n{snippet}\n{text}\n```"
             title = {"param": "Parameters", "attribute": "Attributes"}.get(item.args[0], item.args[0].capitalize())
             found.setdefault(title, []).append(text)
         for name, member in inspect.getmembers_static(self.sym):
             if isinstance(member, property) and member.__doc__ and not name.startswith("_"):
-                found.setdefault("Attributes", []).append(entry(name, None, member.__doc__))
+                found.setdefault("Attributes", []).append(entry(self.label(name), None, member.__doc__))
         return found
 
     def _repr_markdown_(self) -> str:
         doc = parse(inspect.cleandoc(self.sym.__doc__ or ""), DocstringStyle.NUMPYDOC)
-        parts = [f"{'#' * self.level} `{self.name}`", f"```python\n{self.call()}\n```", doc.description or ""]
+        parts = [f"{'#' * self.level} `{self.name}` {{.api}}", f"```python\n{self.call()}\n```", doc.description or ""]
         parts += [f"**{title}**\n\n" + "\n".join(entries) for title, entries in self.sections(doc).items()]
         return "\n\n".join(parts)
 
 
 def inline(image: re.Match[str]) -> str:
     """An SVG image as part of the page, since links inside an image cannot be followed."""
-    return f"```{{=html}}\n{(ROOT / 'nbs' / image[1]).read_text('utf-8')}```"
+    return f"```{{=html}}\n{(ROOT / 'nbs' / image[1]).read_text('utf-8')}{SPARE_SVG_LINKS}\n```"
+
+
+def with_labels(html: str) -> str:
+    """Label the cells of a table that ends in verdicts, so that a phone can show each row as a card."""
+    soup = BeautifulSoup(html, "html.parser")
+    for table in soup.select("table"):
+        headings = [heading.get_text() for heading in table.select("thead th")]
+        if {"verdict", "result"} & set(headings) and len(table.select("thead tr")) == 1:
+            table["class"] = [*table.get("class", []), "verdicts"]
+            for row in table.select("tbody tr"):
+                for heading, cell in zip(headings, row.select("th, td"), strict=False):
+                    cell["data-label"] = heading
+    return str(soup)
 
 
 def wanted_boxes(notebook) -> list[str]:
@@ -89,12 +126,14 @@ def prepare(source: Path, target: Path) -> None:
             group = [by_call[call] for call in wanted if call in by_call]
         cells += group
     notebook.cells = cells
+    if source.name[0] in "79":  # Tables of results need the margin's width.
+        cells[0].source = cells[0].source.replace("---\n", WIDE_PAGE, 1)
     for cell in notebook.cells:
         cell.source = re.sub(r"^!\[.*\]\((.*\.svg)\)$", inline, cell.source, flags=re.MULTILINE)
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         # Quarto takes any HTML output for a widget, and loads two scripts from a CDN for it.
         if "text/html" in output.get("data", {}):
-            html = "".join(output["data"].pop("text/html"))
+            html = with_labels("".join(output["data"].pop("text/html")))
             output["data"]["text/markdown"] = [f"````{{=html}}\n{html}\n````"]
     write_nb(notebook, target)
 

@@ -9,7 +9,7 @@ __all__ = ['APPENDIX_A', 'THREE_CHANGES', 'tabnet_settings', 'interpretabnet_set
 import math
 from typing import Any
 
-# %% ../nbs/12_recipes.ipynb #68891c6a
+# %% ../nbs/12_recipes.ipynb #9315fb5a
 # fmt: off
 APPENDIX_A = {
     #                    n_d  n_a  steps gamma sparse  batch ghost  m_B   rate  decay  every  iterations
@@ -28,6 +28,8 @@ APPENDIX_A = {
     "mushroom":         (  8,   8,  3,   1.5,  1e-3,   2048,  128,  0.9,  0.01,  0.8,    400,  10_000),
     "adult":            ( 16,  16,  5,   1.5,  1e-4,   4096,  128,  0.98, 0.02,  0.4,   2500,   7_700),
     "adult_40":         ( 16,  16,  5,   1.5,  0.01,    128,  128,  0.98, 0.005, 0.95,    10,     100),
+    # The AAAI version
+    "poker_hand_aaai":  ( 16,  16,  4,   1.5,  1e-6,   4096, 1024,  0.95, 0.01,  0.95,   500,  50_000),
     # Appendix E
     "adult_50":         ( 16,  16,  5,   1.5,  1e-4,   4096,  128,  0.98, 0.01,  0.9,    100,     800),
     "adult_uniform":    ( 16,  16,  5,   1.5,  0.005,   128,  128,  0.98, 0.005, 0.95,  4000,  20_600),
@@ -38,6 +40,7 @@ _ALIKE = {"syn3": "syn2", "syn5": "syn4", "syn6": "syn4", "syn3_10m": "syn2_10m"
 APPENDIX_A |= {name: APPENDIX_A[like] for name, like in _ALIKE.items()}
 _BESIDES: dict[str, dict[str, Any]] = {
     "sarcos_s": {"n_shared": 1},
+    "poker_hand_aaai": {"early_stopping": False},
     "adult_uniform": {"lambda_unsup": 0.2, "unsup_weights": "uniform", "decoder_steps": 6},
     "adult_importance": {"lambda_unsup": 0.1, "unsup_weights": "importance", "decoder_steps": 4},
 }

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, overload
 import pandas as pd
 from sklearn import datasets
 
-# %% ../../nbs/library/datasets/public.ipynb #9eaef55d
+# %% ../../nbs/library/datasets/public.ipynb #5b74405a
 _FOLDER_VARIABLE = "INTERPRETABNET_DATA"
 _POKER_TRAINING_ROWS = 25_010
 _POKER_FIRST_HAND = [1, 10, 1, 11, 1, 13, 1, 12, 1, 1]  # of UCI's training file
@@ -32,7 +32,7 @@ _SOURCES = {
     "covertype": _Source(("covertype.parquet",), "Cover_Type", 1596),
     "mushroom": _Source(("mushroom.csv.gz",), "class", 24),
     "poker_hand": _Source(("poker_hand_train.csv.gz",), "CLASS", 1567),
-    "poker_hand_test": _Source(("poker_hand_test_head.csv.gz",), "CLASS", 1567),
+    "poker_hand_test": _Source(("poker_hand_test_100k.csv.gz",), "CLASS", 1567),
     "sarcos": _Source(("sarcos_test.csv.gz",), "torque_1", 43873),
     "higgs": _Source(("higgs_sample.csv.gz",), "label", 23512),
     "letter": _Source(("letter.csv.gz",), "target", 6),
