@@ -49,6 +49,7 @@ website:
       - section: The library
         contents:
           - library/checks.ipynb
+          - library/nn/trials.ipynb
           - section: CPU kernels
             contents:
               - library/kernels/arrays.ipynb
@@ -65,7 +66,6 @@ website:
               - library/kernels/embeddings.ipynb
               - library/kernels/scaling.ipynb
               - library/kernels/backend.ipynb
-              - library/kernels/replay.ipynb
           - section: Tables
             contents:
               - library/table/values.ipynb
@@ -78,22 +78,24 @@ website:
               - library/table/copies.ipynb
               - library/table/later.ipynb
               - library/table/readout.ipynb
-          - section: File formats
-            contents:
-              - library/formats/archives.ipynb
-              - library/formats/packing.ipynb
-              - library/formats/saving.ipynb
-              - library/formats/onnx.ipynb
           - section: Training
             contents:
+              - library/formats/archives.ipynb
               - library/train/batches.ipynb
               - library/train/optimiser.ipynb
               - library/train/objectives.ipynb
+              - library/train/losses.ipynb
               - library/train/unlabeled.ipynb
               - library/train/devices.ipynb
               - library/train/replay.ipynb
               - library/train/length.ipynb
               - library/train/loop.ipynb
+          - section: The fitted model and its files
+            contents:
+              - library/model.ipynb
+              - library/formats/packing.ipynb
+              - library/formats/saving.ipynb
+              - library/formats/onnx.ipynb
           - section: Explanations
             contents:
               - library/explain/plots.ipynb
@@ -108,11 +110,14 @@ website:
               - library/estimators/parameters.ipynb
               - library/estimators/defaults.ipynb
               - library/estimators/constraints.ipynb
-              - library/estimators/inputs.ipynb
+              - library/estimators/jobs.ipynb
               - library/estimators/labels.ipynb
+              - library/estimators/data.ipynb
+              - library/estimators/networks.ipynb
               - library/estimators/pilot.ipynb
+              - library/estimators/sizing.ipynb
               - library/estimators/scoring.ipynb
-              - library/estimators/preparing.ipynb
+              - library/estimators/measuring.ipynb
               - library/estimators/fitting.ipynb
               - library/estimators/contributions.ipynb
               - library/estimators/base.ipynb
@@ -127,6 +132,10 @@ website:
               - library/explain/study.ipynb
               - library/explain/faithfulness.ipynb
               - library/explain/reason_stability.ipynb
+              - library/explain/probe.ipynb
+              - library/explain/panels.ipynb
+              - library/explain/effects.ipynb
+              - library/explain/interactions.ipynb
           - section: The report
             contents:
               - library/report/holding_out.ipynb
