@@ -8,6 +8,8 @@ from interpretabnet.estimators.models import (
     TabNetClassifier,
     TabNetRegressor,
 )
+from interpretabnet.explain.effects import effects
+from interpretabnet.explain.interactions import interactions
 from interpretabnet.explain.faithfulness import faithfulness
 from interpretabnet.explain.reason_stability import reason_stability
 from interpretabnet.explain.reasons import leading_reasons, plot_waterfall, to_shap
@@ -25,8 +27,10 @@ __all__ = [
     "TabNetClassifier",
     "TabNetRegressor",
     "TableWarning",
+    "effects",
     "faithfulness",
     "from_pytorch_tabnet",
+    "interactions",
     "interpre_stability",
     "leading_reasons",
     "load",

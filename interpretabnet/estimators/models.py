@@ -71,7 +71,7 @@ def _documented(model: _Model) -> _Model:
     model.__doc__ = f"{model.__doc__}\n\nParameters\n----------\n{parameters}\n\n{attributes}"
     return model
 
-# %% ../../nbs/library/estimators/models.ipynb #4b358180
+# %% ../../nbs/library/estimators/models.ipynb #1e130159
 @_documented
 class InterpreTabNetClassifier(_Classifier):
     "InterpreTabNet for classes: binary, multiclass, or several targets at once."
@@ -85,6 +85,7 @@ class InterpreTabNetRegressor(_Regressor):
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Published(Parameters):
     n_d: int | Auto = Architecture.n_d
+    n_steps: int = Architecture.n_steps
     gamma: float = Architecture.gamma
     n_members: int | Auto = Architecture.n_members
     n_shared: int = Architecture.n_shared
