@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from small import SMALL, classifier, regressor, same, table
 
-from interpretabnet import TabNetClassifier, TabNetRegressor, load, read_table
+from interpretabnet import LaterRowsWarning, TabNetClassifier, TabNetRegressor, load, read_table
 from interpretabnet.report import define_problem, fit_model
 from interpretabnet.table.schema import Schema
 
@@ -93,12 +93,15 @@ def test_columns_in_another_order(model):
 def test_a_row_does_not_depend_on_its_neighbours(model):
     crowd = pd.concat([X.assign(a=1e9, kind=None), X])
     for method in (model.predict_proba, model.embed, lambda rows: model.explain(rows).importance.to_numpy()):
-        assert np.allclose(method(X[7:8]), method(crowd)[207:208], atol=1e-6, rtol=0)
+        with pytest.warns(LaterRowsWarning):
+            assert np.allclose(method(X[7:8]), method(crowd)[207:208], atol=1e-6, rtol=0)
 
 
 def test_unseen_levels_and_missing_cells_are_predicted(model):
-    unseen, missing = (model.predict_proba(X.assign(kind=X["kind"].mask(a > 1, kind))) for kind in ("new", None))
-    assert np.array_equal(unseen, missing) and np.isfinite(model.predict_proba(X.assign(a=np.nan, b=-1e308))).all()
+    with pytest.warns(LaterRowsWarning):
+        unseen, missing = (model.predict_proba(X.assign(kind=X["kind"].mask(a > 1, kind))) for kind in ("new", None))
+        wild = model.predict_proba(X.assign(a=np.nan, b=-1e308))
+    assert np.array_equal(unseen, missing) and np.isfinite(wild).all()
 
 
 def test_declared_codes_in_any_order():
@@ -166,7 +169,9 @@ def test_rows_sum_to_one_and_add_up_to_the_global_importances(importance):
     """In so narrow a network, every step's output is zero for some rows."""
     fitted = TabNetClassifier(**SMALL | {"n_d": 1, "max_epochs": 2, "importance": importance}).fit(X, label)
     rows = fitted.explain(X).importance
-    assert np.allclose(rows.sum(axis=1), 1) and np.allclose(rows.mean(), fitted.feature_importances_, atol=1e-6)
+    assert np.allclose(rows.sum(axis=1), 1)
+    if importance != "effect":  # whose global importances are measured
+        assert np.allclose(rows.mean(), fitted.feature_importances_, atol=1e-6)
 
 
 def test_a_group_shares_one_mask_entry():
@@ -176,7 +181,7 @@ def test_a_group_shares_one_mask_entry():
 
 
 def test_a_mostly_unseen_column_warns_once(model):
-    for rows in (X.assign(kind="P"), X[:1].assign(kind=1)):
+    for rows in (X.assign(kind="other"), X[:1].assign(kind=1)):
         with pytest.warns(UserWarning, match="'kind' has values that were not seen in training") as caught:
             model.predict(rows)
             list(model.schema_.chunks(rows, 7))
@@ -221,11 +226,11 @@ def test_how_the_file_was_read_travels_with_the_model(exported):
     path, saved, expected = exported
     assert list(saved.schema_.describe()["kind"]) == ["number"] * 3 + ["date"] + ["category"] * 3
     with pytest.warns(UserWarning, match="'debt' looks like numbers"):
-        tables = [read_table(path, encoding=saved.schema_.options["encoding"])]
+        tables = [read_table(path, encoding=saved.schema_.file_format.encoding)]
     tables += [pd.read_csv(path, sep=";", encoding="cp1252", dtype=dtype) for dtype in (str, {"limit": str})]
     for rows in tables:
         assert np.allclose(saved.predict_proba(rows.drop(columns="late")), expected, atol=1e-6)
-    with pytest.warns(UserWarning, match="'limit' has fractions"):
+    with pytest.warns(LaterRowsWarning, match="'limit' is far outside.*decimal="):
         saved.predict(pd.read_csv(path, sep=";", encoding="cp1252").drop(columns="late"))
 
 
@@ -247,9 +252,9 @@ def test_a_file_of_one_row_scores_alike_or_says_why_not(exported, tmp_path, sep)
 
 
 def test_a_level_that_was_read_as_missing_is_pointed_out(tmp_path):
-    (path := tmp_path / "heating.csv").write_text("fuel,rooms\nNone,1\nGas,-9\n")
+    (path := tmp_path / "heating.csv").write_text("fuel,rooms\n" + "None,1\nGas,-9\n" * 20)
     table = read_table(path, missing=[-9])
-    with pytest.warns(UserWarning, match="never its level 'None'"):
+    with pytest.warns(LaterRowsWarning, match="'fuel' is blank.*read it as the training file was read"):
         assert np.isnan(Schema.fit(table).read(pd.read_csv(path))[1, 1])
     filled = table.fillna(-9)
     assert Schema.fit(filled).read(filled)[1, 1] == -9

@@ -5,18 +5,31 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/formats/archives.ipynb #06ec742e
+# %% ../../nbs/library/formats/archives.ipynb #06e51ef3
 import os
 import shutil
+import signal
+import tempfile
+import threading
 import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-# %% ../../nbs/library/formats/archives.ipynb #f1c67195
+# %% ../../nbs/library/formats/archives.ipynb #56024062
+@contextmanager
+def _deferring_termination() -> Iterator[None]:
+    with ExitStack() as afterwards:
+        if threading.current_thread() is threading.main_thread():  # no other thread may handle signals
+            pending = afterwards.enter_context(ExitStack())
+            usual = signal.signal(signal.SIGTERM, lambda number, _: pending.callback(signal.raise_signal, number))
+            afterwards.callback(signal.signal, signal.SIGTERM, usual or signal.SIG_DFL)
+        yield
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     "A file to write, which becomes `path` if the block ends without an error."
@@ -25,17 +38,21 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise FileExistsError(f"{path} is a folder or a device. Give the name of a file.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"{path} cannot be written, because its folder does not exist.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    draft = target.with_name(f"{target.name:.40}.{uuid.uuid4().hex}.part")
+    with tempfile.TemporaryFile(dir=target.parent) as unnamed:
+        yield unnamed
+        unnamed.seek(0)
+        with _deferring_termination():
+            try:
+                with draft.open("xb") as file:
+                    if target.exists():
+                        shutil.copymode(target, draft)
+                    shutil.copyfileobj(unnamed, file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
 
 # %% ../../nbs/library/formats/archives.ipynb #669004a2
 MAX_BYTES = 4 * 2**30  # of all the parts, unpacked

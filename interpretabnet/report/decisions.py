@@ -5,14 +5,9 @@
 # %% auto #0
 __all__ = ['score_file']
 
-# %% ../../nbs/library/report/decisions.ipynb #93277007
+# %% ../../nbs/library/report/decisions.ipynb #a06c38c0
 import math
-import re
 import warnings
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,118 +16,78 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ..checks import check_count
-from ..explain.reasons import leading_reasons, show_value
+from ..checks import CostWarning, check_count
+from ..estimators.base import Estimator
+from ..explain.codes import read_codes
+from ..explain.reasons import leading_reasons
 from ..formats.archives import replacing
-from ..table.cells import LevelCodes
-from ..table.later import read_parts
-from ..table.schema import Column, Schema
-from ..table.spellings import MISSING, Spelling, tidy
-from ..table.values import python_value
+from ..table.cells import LevelCodes, TableWarning
+from ..table.later import model_parts
+from ..table.profile import Check
+from ..table.values import escape_formulas, python_value, show_value
 
-# %% ../../nbs/library/report/decisions.ipynb #5e0ffafd
-def _converted(column: Column, cells: pd.Series, given: dict[str, Any]) -> Any:
-    spelled = column.kind == "number" or (column.kind == "date" and "date_format" in given)
-    usual = Spelling(column.kind if spelled else "category", [cell for cell in MISSING if cell not in column.levels])
-    spelling = column.spelling or usual
-    changes = {name: given[name] for name in ("decimal", "date_format") if name in given}
-    spelling = replace(spelling, **changes, missing=[*spelling.missing, *map(str, given.get("missing", ()))])
-    cells = spelling.convert(cells, f"column {column.name!r}")
-    padded = {tidy(level): level for level in column.levels if isinstance(level, str) and tidy(level) != level}
-    return (cells.replace(padded) if padded else cells).array
-
-
-def _inputs(schema: Schema, part: pd.DataFrame, given: dict[str, Any]) -> pd.DataFrame:
-    names = [str(name) for name in schema.names]
-    if not schema.named and part.shape[1] == len(names):
-        part = part.set_axis(names, axis=1)
-    if absent := [name for name in names if name not in part]:
-        raise ValueError(f"The file lacks the model's columns {absent!r:.300}. It has {list(part)!r:.300}.")
-    return pd.DataFrame(
-        {c.name: _converted(c, part[name], given) for c, name in zip(schema.columns, names, strict=True)}
-    )
-
-# %% ../../nbs/library/report/decisions.ipynb #96b5fb6a
-def _far_values(schema: Schema, X: pd.DataFrame) -> Iterator[tuple[int, np.ndarray]]:
-    """Each column's position, and its rows that are far outside the training range."""
-    for j, column in enumerate(schema.columns):
-        if column.span and (margin := column.span[1] / 2 - column.span[0] / 2):
-            numbers = column.read(X.iloc[:, j])
-            yield j, np.flatnonzero((numbers < column.span[0] - margin) | (numbers > column.span[1] + margin))
-
-
-def _far_warning(column: Column, count: int, example: Any) -> str:
-    unit: Any = {"date": pd.Timestamp, "duration": pd.Timedelta}.get(column.kind)
-    low, high = (show_value(unit(round(end), unit="s") if unit else end) for end in column.span)
-    return (
-        f"The column {column.name!r} is far outside its training range of {low} to {high} in {count:,} row(s), "
-        f"first with {show_value(example)}. Do not rely on those rows' predictions."
-    )
-
-
-@contextmanager
-def _each_warning_once() -> Iterator[None]:
-    """Hold warnings back until the end, and keep the first of those that differ only in their numbers and examples."""
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        warnings.filterwarnings("ignore", "These contributions need")  # the progress line says how long it takes
-        yield
-    kinds = {re.sub(r"\b(in|line|Row) \d.*", "", str(each.message)): each for each in reversed(caught)}
-    for each in reversed(kinds.values()):
-        warnings.warn(each.message, stacklevel=4)
-
-# %% ../../nbs/library/report/decisions.ipynb #596bdeba
-def _bad_class(model: Any, cutoff: float, positive: Any) -> Any:
+# %% ../../nbs/library/report/decisions.ipynb #27163821
+def _bad_class(model: Estimator, cutoff: float, positive: Any) -> Any:
     """The class whose probability the cut-off applies to, or None for a regressor."""
-    labels = [python_value(label) for label in getattr(model, "classes_", ())]
-    if not model.targets_.flat or len(labels) > 2:
+    labels = list(map(python_value, getattr(model, "classes_", ())))
+    if not model.model_.targets.flat or len(labels) > 2:
         raise ValueError("A cutoff needs a model of two classes, or of one number.")
-    if not (0 < cutoff < 1 if labels else math.isfinite(cutoff)):
-        raise ValueError(f"cutoff must be {'a probability between 0 and 1' if labels else 'finite'}, not {cutoff!r}.")
     if not labels:
+        if not math.isfinite(cutoff):
+            raise ValueError(f"cutoff must be finite, not {cutoff!r}.")
         return None
-    positive = model.schema_.options.get("positive", labels[1]) if positive is None else positive
-    if math.isnan(code := LevelCodes(labels)(positive)):
-        raise ValueError(f"positive must be one of the model's classes {labels!r}, not {positive!r}.")
+    if not 0 < cutoff < 1:
+        raise ValueError(f"cutoff must be a probability between 0 and 1, not {cutoff!r}.")
+    if positive is None:
+        positive = model.model_.positive
+    if math.isnan(code := LevelCodes(labels)(positive)) or positive is None:
+        raise ValueError(
+            f"A cutoff declines the rows that are likely to be of one class. Say which of {labels!r} that is, with "
+            f"positive={labels[0]!r} or positive={labels[-1]!r}."
+        )
     return labels[int(code)]
 
 
-def _predictions(model: Any, X: pd.DataFrame) -> dict[str, Any]:
-    flat, found = model.targets_.flat, {}
-    outputs: list[tuple[Any, Any]]
-    if not hasattr(model, "classes_"):
-        outputs = [(values, None) for values in model.predict(X).reshape(len(X), -1).T]
+def decline_rule(model: Estimator, cutoff: float, positive: Any = None) -> str:
+    """Say in one line which rows `score_file` declines with these arguments."""
+    bad = _bad_class(model, cutoff, positive)
+    measure = "prediction" if bad is None else f"probability of {bad}"
+    return f"Declining rows whose {measure} is at least {cutoff:.15g}"
+
+# %% ../../nbs/library/report/decisions.ipynb #909be7e5
+def _predictions(model: Estimator, X: pd.DataFrame, spread: bool) -> dict[str, Any]:
+    targets = model.model_.targets
+    found = {}
+    if hasattr(model, "classes_"):
+        probabilities = model.predict_proba(X)
+        outputs = [(probabilities, model.classes_)] if targets.flat else zip(probabilities, model.classes_, strict=True)
     else:
-        pair = model.predict_proba(X), model.classes_
-        outputs = [pair] if flat else list(zip(*pair, strict=True))
+        outputs = [(values, None) for values in model.predict(X).reshape(len(X), -1).T]
+    spreads = model.predict_spread(X).reshape(len(X), -1) if spread else None
     for j, (values, classes) in enumerate(outputs):
-        target = "" if flat else f" {model.targets_.names[j] if model.targets_.names else j}"
+        target = "" if targets.flat else f" {targets.names[j] if targets.names else j}"
         found[f"predicted{target}"] = values if classes is None else classes[values.argmax(axis=1)]
-        for k, label in enumerate([] if classes is None else classes.tolist()):
-            found[f"probability of{target}{'' if flat else ' ='} {label}"] = values[:, k]
+        for k, label in enumerate(() if classes is None else classes.tolist()):
+            found[f"probability of{target} = {label}" if target else f"probability of {label}"] = values[:, k]
+        if spreads is not None:
+            found[f"spread{target}"] = spreads[:, j]
     return found
 
 
-def _reasons(model: Any, declined: pd.DataFrame, bad: Any, cutoff: float, top: int) -> dict[str, Any]:
+def _reasons(model: Estimator, declined: pd.DataFrame, bad: Any, cutoff: float, top: int, codes: Any) -> dict[str, Any]:
     fields = {"column": "", "value": " value", "contribution": " contribution"}
     table = pd.DataFrame(columns=["rank", *fields])
     if len(declined):
         contributions = model.contributions(declined, class_label=bad, cutoff=cutoff)
-        table = leading_reasons(contributions, declined, top=top, sign=1).astype({"contribution": "float32"})
-        table["value"] = [show_value(value) for value in table["value"]]
+        table = leading_reasons(contributions, declined, top=top, sign=1, codes=codes).astype(
+            {"contribution": "float32"}
+        )
+        table["value"] = list(map(show_value, table["value"]))
     return {
         f"reason {rank}{suffix}": table.loc[table["rank"] == rank, field].astype(str)
         for rank in range(1, top + 1)
         for field, suffix in fields.items()
     }
-
-
-def _added(model: Any, X: pd.DataFrame, bad: Any, cutoff: float | None, reasons: int) -> pd.DataFrame:
-    """The columns that scoring adds to these rows."""
-    added = _predictions(model, X)
-    if cutoff is not None:
-        added["declined"] = added["predicted" if bad is None else f"probability of {bad}"] >= cutoff
-        added |= _reasons(model, X[added["declined"]], bad, cutoff, reasons) if reasons else {}
-    return pd.DataFrame(added, X.index)
 
 # %% ../../nbs/library/report/decisions.ipynb #92b2d9c0
 _CELLS_AT_ONCE = 2**19
@@ -144,15 +99,17 @@ def _check_out(out: Path, path: Path) -> None:
     if out.exists() and path.exists() and out.samefile(path):
         raise FileExistsError(f"{out} is the file to score, and would be replaced. Choose another name.")
 
-# %% ../../nbs/library/report/decisions.ipynb #310f654f
+# %% ../../nbs/library/report/decisions.ipynb #c33ed135
 def score_file(
-    model: Any,
+    model: Estimator,
     path: str | PathLike[str],
     out: str | PathLike[str],
     *,
     cutoff: float | None = None,
     reasons: int = 0,
     positive: Any = None,
+    reason_codes: str | PathLike[str] | pd.DataFrame | None = None,
+    spread: bool = False,
     chunk_rows: int | None = None,
     verbose: bool = False,
     **read_options: Any,
@@ -169,7 +126,11 @@ def score_file(
     reasons : int
         The most adverse reasons to give for a declined row.
     positive : label, optional
-        The bad one of two classes. By default that of `define_problem`, or else the second of `classes_`.
+        The bad one of two classes. By default the model's class of interest.
+    reason_codes : path-like or DataFrame, optional
+        The wording of the reasons, as `leading_reasons` takes it in `codes`.
+    spread : bool
+        Add how far the members disagree on each row, as `predict_spread` gives it.
     chunk_rows : int, optional
         How many rows to hold in memory. It does not change the result.
     verbose : bool
@@ -179,30 +140,36 @@ def score_file(
     """
     path, out, schema = Path(path).expanduser(), Path(out).expanduser(), model.schema_
     _check_out(out, path)
-    cells = _CELLS_AT_ONCE // (8 if reasons else 1)  # reasons are slow, and progress moves only between parts
-    size = max(cells // len(schema.columns), 1) if chunk_rows is None else chunk_rows
-    check_count("chunk_rows", size)
     check_count("reasons", reasons, least=0)
+    if chunk_rows is None:
+        cells = _CELLS_AT_ONCE // (8 if reasons else 1)  # reasons are slow, and progress moves only between parts
+        chunk_rows = max(cells // len(schema.columns), 1)
+    check_count("chunk_rows", chunk_rows)
     if reasons and cutoff is None:
         raise ValueError("reasons are given for the rows that are declined, so they need a cutoff.")
+    if reason_codes is not None and not reasons:
+        raise ValueError("reason_codes word the reasons, so they need reasons= and a cutoff.")
     bad = None if cutoff is None else _bad_class(model, cutoff, positive)
-    given = {name: value for name, value in read_options.items() if value is not None}
-    parts = read_parts(path, [*map(str, schema.names)], schema.options, given, size)
-    sep, n_rows, n_declined = "\t" if out.suffix.lower() == ".tsv" else ",", 0, 0
-    examples: dict[int, Any] = {}
-    far: Counter[int] = Counter()
-    with _each_warning_once(), replacing(out) as file, tqdm(unit=" rows", delay=3, disable=not verbose) as progress:
-        for part in parts:
-            X = _inputs(schema, part, given)
-            added = _added(model, X, bad, cutoff, reasons).set_axis(part.index)
-            part = part.rename(columns={name: f"{name} (input)" for name in added})
-            pd.concat([part, added], axis=1).to_csv(file, sep=sep, index=False, header=not n_rows)
-            for j, rows in _far_values(schema, X):
-                if len(rows):
-                    far[j] += len(rows)
-                    examples.setdefault(j, X.iloc[rows[0], j])
-            n_rows, n_declined = n_rows + len(part), n_declined + int(np.sum(added.get("declined", 0)))
-            progress.update(len(part))
-    for j, count in sorted(far.items()):
-        warnings.warn(_far_warning(schema.columns[j], count, examples[j]), stacklevel=2)
-    return n_rows, n_declined
+    codes = None if reason_codes is None else read_codes(reason_codes, schema.names)
+    sep = "\t" if out.suffix.lower() == ".tsv" else ","
+    n_declined = 0
+    check = Check(schema.names, schema.profile)
+    with replacing(out) as file, warnings.catch_warnings():
+        for _, X in model_parts(path, schema, read_options, chunk_rows):
+            check.add(schema.numbers(X), X)
+        check.warn()
+        warnings.simplefilter("ignore", TableWarning)  # the first pass gave them, for the whole file
+        warnings.simplefilter("ignore", CostWarning)
+        with tqdm(total=check.rows, unit=" rows", delay=3, disable=not verbose) as progress:
+            for written, X in model_parts(path, schema, read_options, chunk_rows):
+                added = _predictions(model, X, spread)
+                if cutoff is not None:
+                    added["declined"] = added["predicted" if bad is None else f"probability of {bad}"] >= cutoff
+                    n_declined += int(added["declined"].sum())
+                    if reasons:
+                        added |= _reasons(model, X[added["declined"]], bad, cutoff, reasons, codes)
+                added["caution"] = check.cautions(schema.numbers(X))
+                scored = written.rename(columns={name: f"{name} (input)" for name in added}).join(pd.DataFrame(added))
+                escape_formulas(scored).to_csv(file, sep=sep, index=False, header=not file.tell())
+                progress.update(len(X))
+    return check.rows, n_declined

@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['TableWarning', 'TextWarning', 'StrayCellWarning', 'LaterRowsWarning']
 
-# %% ../../nbs/library/table/cells.ipynb #51ede1c3
+# %% ../../nbs/library/table/cells.ipynb #4588b365
 import datetime as dt
 import math
 import re
+import unicodedata
 from collections.abc import Hashable
 from contextlib import suppress
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -20,12 +22,22 @@ import pandas as pd
 
 from .values import python_value
 
-# %% ../../nbs/library/table/cells.ipynb #458a66a4
+# %% ../../nbs/library/table/cells.ipynb #85b0c54d
 Kind = Literal["number", "boolean", "category", "date", "duration"]
+KIND_OF_DTYPE: dict[str, Kind] = {
+    "b": "boolean",
+    "i": "number",
+    "u": "number",
+    "f": "number",
+    "M": "date",
+    "m": "duration",
+}
 FEW_LEVELS = 20
-CURE = "Correct it or, if it stands for an unknown value, list it in missing when you read the file."
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?")
-_ZERO_PADDED = re.compile(r"0\d+")
+CURE = (
+    "Correct it, or say how the file is written with decimal= or date_format=. If it stands for an unknown value, "
+    "list it in missing when you read the file."
+)
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d?:.*)?")
 _EPOCH = np.datetime64(0, "s")
 _SECOND = np.timedelta64(1, "s")
 
@@ -49,7 +61,7 @@ class StrayCellWarning(TextWarning):
 class LaterRowsWarning(TableWarning):
     """A column of later rows is unlike the training column."""
 
-# %% ../../nbs/library/table/cells.ipynb #47f6a4fb
+# %% ../../nbs/library/table/cells.ipynb #4e8ca3a8
 def read_cell(value: Any) -> tuple[Kind | None, float]:
     """Return a cell's kind (None if it is blank) and its value as a number (NaN for a label)."""
     if isinstance(value, str):
@@ -57,7 +69,7 @@ def read_cell(value: Any) -> tuple[Kind | None, float]:
         if text in ("", "nan", "NaN", "NaT"):
             return None, math.nan
         with suppress(ValueError):
-            if _ISO_DATE.fullmatch(text):
+            if ISO_DATE.fullmatch(text):
                 return read_cell(pd.Timestamp(text))
             if "_" not in text and not math.isnan(number := float(text)):
                 return "number", number
@@ -74,7 +86,7 @@ def read_cell(value: Any) -> tuple[Kind | None, float]:
         return "duration", 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
     return "category", math.nan
 
-# %% ../../nbs/library/table/cells.ipynb #ef56a4dc
+# %% ../../nbs/library/table/cells.ipynb #59aec82f
 def distinct(cells: pd.Series, where: str) -> tuple[np.ndarray, list[Any]]:
     """Return each row's position among the distinct values (-1 if missing), and those values.
 
@@ -88,67 +100,57 @@ def distinct(cells: pd.Series, where: str) -> tuple[np.ndarray, list[Any]]:
             f"The {where} holds the {type(cell).__name__} {cell!r:.60}, but each cell of the argument must be "
             "a string, a number, a boolean, a date or a duration."
         ) from error
-    values = [python_value(value) for value in uniques.tolist()]
-    if any(isinstance(value, complex) for value in values):
+    values = list(map(python_value, uniques.tolist()))
+    if complex in map(type, values):
         raise ValueError(f"Complex data not supported: {where} holds complex numbers.")
     return positions, values
 
-# %% ../../nbs/library/table/cells.ipynb #d9517ec9
-def _all_whole(values: list[Any]) -> bool:
-    return all(number.is_integer() for kind, number in map(read_cell, values) if kind == "number")
-
-
+# %% ../../nbs/library/table/cells.ipynb #39176e3f
 def are_few_labels(values: list[Any]) -> bool:
     """Tell whether distinct values are few and without fractions, so that a word among them is no mistake."""
-    return len(values) <= FEW_LEVELS and _all_whole(values)
+    numbers = (number for kind, number in map(read_cell, values) if kind == "number")
+    return len(values) <= FEW_LEVELS and all(map(float.is_integer, numbers))
 
 
-def infer_kind(values: list[Any]) -> Kind | None:
-    """Decide a column's kind from its distinct values; None if all are blank."""
-    padded = sum(isinstance(value, str) and bool(_ZERO_PADDED.fullmatch(value)) for value in values)
-    # One leading zero among thousands of numbers of many lengths is a slip.
-    if padded and _all_whole(values) and (1000 * padded >= len(values) or len({len(str(v)) for v in values}) == 1):
-        return "category"
+def infer_kind(values: list[Any]) -> Kind:
+    """The kind that distinct values have in common. Blanks and booleans are at home among numbers."""
     kinds = {kind for kind, _ in map(read_cell, values) if kind}
-    if len(kinds) > 1:
-        return "number" if kinds == {"number", "boolean"} else "category"
-    return kinds.pop() if kinds else None
+    if len(kinds) == 1:
+        return kinds.pop()
+    return "number" if kinds <= {"number", "boolean"} else "category"
 
-# %% ../../nbs/library/table/cells.ipynb #f1db7d54
+# %% ../../nbs/library/table/cells.ipynb #a2a32f1d
 def _read_as(value: Any, kind: Kind, where: str) -> float:
     found, number = read_cell(value)
-    if found in (kind, None) or (found, kind) == ("boolean", "number"):
+    if found in (kind, None) or ({found, kind} == {"boolean", "number"} and number in (0, 1)):
         return number
-    if kind == "boolean" and found == "number" and number in (0, 1):
-        return number
-    if found == "category" and isinstance(value, str):
-        if kind == "boolean" and value.strip().lower() in ("true", "false"):
-            return float(value.strip().lower() == "true")
-        if kind == "duration":
-            with suppress(ValueError):
-                return read_cell(pd.Timedelta(value))[1]
     raise ValueError(f"The {where} must hold {kind}s, but has the cell {value!r:.60}. {CURE}")
 
-# %% ../../nbs/library/table/cells.ipynb #88effbd1
+
+def check_finite(infinite: Any, where: str) -> None:
+    """Refuse a column that was found to hold an infinity."""
+    if infinite:
+        raise ValueError(f"The {where} contains infinity. Replace it with a finite number or make it missing.")
+
+# %% ../../nbs/library/table/cells.ipynb #64e0323e
 def read_numbers(cells: pd.Series, kind: Kind, where: str) -> np.ndarray:
     """Read a column of any kind but category as float64, with NaN where it is missing."""
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
         cells = cells.dt.tz_convert(None)
-    native = isinstance(cells.dtype, np.dtype)
+    native = isinstance(cells.dtype, np.dtype) and KIND_OF_DTYPE.get(cells.dtype.kind) == kind
     if kind == "number" and cells.dtype.kind in "biuf":
         numbers = cells.astype("float64").to_numpy()
-    elif kind == "date" and native and cells.dtype.kind == "M":
+    elif native and kind == "date":
         numbers = (cells.to_numpy() - _EPOCH) / _SECOND
-    elif kind == "duration" and native and cells.dtype.kind == "m":
+    elif native and kind == "duration":
         numbers = cells.to_numpy() / _SECOND
     else:
         positions, values = distinct(cells, where)
         numbers = np.array([*(_read_as(value, kind, where) for value in values), math.nan])[positions]
-    if np.isinf(numbers).any():
-        raise ValueError(f"The {where} contains infinity. Replace it with a finite number or make it missing.")
+    check_finite(np.isinf(numbers).any(), where)
     return numbers
 
-# %% ../../nbs/library/table/cells.ipynb #a8fa6639
+# %% ../../nbs/library/table/cells.ipynb #6ffdc1bc
 def sort_levels(values: list[Any]) -> list[Any]:
     """Sort labels, by type and then by spelling where they cannot be compared."""
     try:
@@ -156,36 +158,44 @@ def sort_levels(values: list[Any]) -> list[Any]:
     except TypeError:
         return sorted(values, key=lambda value: (type(value).__name__, str(value)))
 
-# %% ../../nbs/library/table/cells.ipynb #ee6f2c7e
+
+def plain_label(label: Any) -> str:
+    """A label without its letter case, character widths, extra spaces and final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).removesuffix(".")
+
+# %% ../../nbs/library/table/cells.ipynb #6bdd2738
+_UNIT_WORD = re.compile(r"(?<=\d) [^\W\d]+$")
+_ZERO_AFTER_FRACTION = re.compile(r"\.\d*[1-9]0+$")
+
+
 def _meaning(value: Any) -> Any:
     """What a label stands for, whichever type it came in."""
     kind, number = read_cell(value)
-    if kind == "number" and isinstance(value, str):
-        return Decimal(value.strip()) if abs(number) >= 2**53 else number
     if kind == "number":
-        return value if isinstance(value, int) else number
-    if kind in ("date", "duration"):
-        return kind, number
-    return str(value).lower() if str(value).lower() in ("true", "false") else str(value)
+        return Decimal(str(value)) if abs(number) >= 2**53 else number
+    return (kind, number) if kind in ("date", "duration") else plain_label(value)
 
-# %% ../../nbs/library/table/cells.ipynb #438c362c
+
 class LevelCodes:
     """Look up the position of a value among `levels`, with NaN for one that is not there."""
 
     def __init__(self, levels: list[Any]) -> None:
-        self.levels = levels
         self.equal = {level: code for code, level in enumerate(levels)}
-        self.alike: dict[Any, list[int]] = {}
-        for code, level in enumerate(levels):
-            self.alike.setdefault(_meaning(level), []).append(code)
+
+    @cached_property
+    def _alike(self) -> dict[Any, list[Any]]:
+        alike: dict[Any, list[Any]] = {}
+        for level in self.equal:
+            for meaning in {_meaning(level), _meaning(_UNIT_WORD.sub("", str(level)))}:
+                alike.setdefault(meaning, []).append(level)
+        return alike
 
     def __call__(self, value: Any) -> float:
         if value in self.equal:
             return self.equal[value]
-        codes = self.alike.get(_meaning(value), [])
-        if len(codes) != 1:
-            return math.nan
-        pair = value, self.levels[codes[0]]
-        if all(isinstance(each, str) for each in pair) and len({re.sub(r"\.0*$", "", each) for each in pair}) > 1:
-            return math.nan
-        return codes[0]
+        match self._alike.get(_meaning(value)):
+            case [str()] if _ZERO_AFTER_FRACTION.search(str(value)):
+                return math.nan
+            case [level]:
+                return self.equal[level]
+        return math.nan

@@ -5,229 +5,37 @@
 # %% auto #0
 __all__ = ['read_table']
 
-# %% ../../nbs/library/table/files.ipynb #aeb5b2f4
-import csv
-import io
+# %% ../../nbs/library/table/files.ipynb #649d831d
 import lzma
-import re
 import warnings
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from zipfile import BadZipFile
 
-import numpy as np
 import pandas as pd
 
-from .cells import read_cell
-from .spellings import MISSING, read_spellings, tidy
+from .cells import KIND_OF_DTYPE, TableWarning, plain_label
+from .layout import ROW_NAMES, WORKBOOKS, separator, text_parts
+from .spellings import MISSING, FileFormat, Spelling, find_spellings
 
-# %% ../../nbs/library/table/files.ipynb #1639974a
-_EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
-_SEPARATORS = "\t;,|"  # the first wins a tie, since a cell often holds a comma and seldom a tab
-_SAMPLED_LINES = 100
-ROW_NAMES = "(row names)"
+# %% ../../nbs/library/table/files.ipynb #f85dbe64
+_PARQUET = (".parquet", ".pq")
+_ROWS_AT_ONCE = 20_000
 
 
-def _kind_of(cell: str) -> str:
-    """Whether a cell is a "year", another "number" or a "date", or "" for all else."""
-    kind = read_cell(cell.replace(",", "."))[0]
-    return "year" if re.fullmatch(r"(19|20)\d\d", cell) else kind if kind in ("number", "date") else ""
-
-
-def _split(lines: list[str], sep: str) -> list[list[str]]:
-    return [next(csv.reader([line[:100_000]], delimiter=sep, skipinitialspace=sep != " ")) for line in lines]
-
-
-def _evenness(rows: list[list[str]]) -> int:
-    """How many rows have the commonest length, of those with several filled cells."""
-    return max(Counter(len(row) for row in rows if len(row) - row.count("") > 1).values(), default=0)
-
-
-def _lacks_one_name(rows: list[list[str]]) -> bool:
-    header, *body = [row for row in rows if row] or [[]]
-    longer = len(header) > 1 and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
-    return longer and [] not in rows[:2] and len({row[0] for row in body}) == len(body) and any(map(_kind_of, body[0]))
-
-
-def _text_grids(path: Path, sep: str | None, encoding: str, size: int) -> Iterator[tuple[pd.DataFrame, str]]:
-    options: dict[str, Any] = {"encoding": encoding, "dtype": str, "na_filter": False, "skip_blank_lines": False}
-    # With a separator that text does not use, pandas unpacks and decodes whole lines.
-    lines = list(pd.read_csv(path, sep="\x1f", names=[0], quoting=csv.QUOTE_NONE, nrows=_SAMPLED_LINES, **options)[0])
-    sep = sep or max(_SEPARATORS, key=lambda sep: _evenness(_split(lines, sep)) or 0.5 * (sep == ","))
-    width = 1 + max((line.count(sep) for line in lines), default=0)
-    # One spare column, so that a row with a cell too many is reported against the header.
-    with pd.read_csv(path, sep=sep, names=range(width + 1), skipinitialspace=True, chunksize=size, **options) as grids:
-        for grid in grids:
-            if 0 in grid.index and _lacks_one_name(_split(lines, sep)):
-                grid.iloc[0] = [ROW_NAMES, *grid.iloc[0, :-1]]
-            yield grid, sep
-
-# %% ../../nbs/library/table/files.ipynb #a8f341dc
-def _sheet_grid(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
-    from python_calamine import SheetVisibleEnum
-
-    with pd.ExcelFile(path, engine="calamine") as book:
-        if sheet is not None and sheet not in book.sheet_names:
-            raise ValueError(f"It has no sheet {sheet!r}. Pass one of {book.sheet_names} as sheet.")
-        visible = [each.name for each in book.book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        names = [sheet] if sheet is not None else visible or book.sheet_names
-        grids = {name: pd.read_excel(book, name, header=None, dtype=object, na_filter=False) for name in names}
-    filled = [name for name, grid in grids.items() if not grid.empty]
-    # Beside a table, a sheet of one column is taken for notes.
-    filled = [name for name in filled if grids[name].shape[1] > 1] or filled
-    if len(filled) > 1:
-        raise ValueError(f"It has several sheets with data. Pass one of {filled} as sheet.")
-    grid = grids[(filled or names)[0]]
-    return grid.map(lambda cell: str(cell).replace(".", decimal or ".") if isinstance(cell, float) else str(cell))
-
-# %% ../../nbs/library/table/files.ipynb #02305272
-def _warn(message: str) -> None:
-    warnings.warn(message, stacklevel=6)  # the caller of read_table
-
-
-def _tidied(grid: pd.DataFrame) -> pd.DataFrame:
-    """The rows that are not empty, with tidy cells."""
-    columns = {}
-    for name, cells in grid.items():
-        positions, values = pd.factorize(cells)
-        columns[name] = pd.Series([tidy(value) for value in values.tolist()], dtype=str).array.take(positions)
-    return pd.DataFrame(columns, grid.index).loc[lambda table: (table != "").any(axis=1)]
-
-
-def _may_be_data(header: pd.Series, below: pd.DataFrame) -> bool:
-    kinds = header.map(_kind_of)
-    usual = below.apply(lambda cells: max(found := [*map(_kind_of, filter(None, cells))] or [""], key=found.count))
-    words = header.map(lambda cell: any(map(str.isalpha, cell))) & ~header.isin(MISSING) & (kinds == "")
-    steps = np.diff([read_cell(cell)[1] for cell in header[kinds != ""]])
-    counting = len(steps) > 1 and (steps == steps[0]).all() and steps[0] > 0
-    values = kinds[kinds != ""]
-    named = (words & ((kinds != usual) | counting)).any() or (
-        values.nunique() == 1 and (values != usual[values.index]).any()
-    )
-    return bool(kinds.any() and (not named or ((below == header).any() & words).any()))
-
-
-def _find_header(grid: pd.DataFrame, expected: list[str]) -> int:
-    top = grid.head(_SAMPLED_LINES).loc[:, (grid != "").any()]
-    if (known := top.isin(expected).sum(axis=1)).any():
-        return int(top.index[int(known.argmax())])
-    filled = top != ""
-    titles = (filled.sum(axis=1) == 1) & ~filled.iloc[:, -1]
-    row = int(top.index[int(titles.argmin())])
-    table = top.loc[row:, (grid.loc[row:, top.columns] != "").any()]
-    header, below = table.iloc[0], table[(table != table.iloc[0]).any(axis=1)]
-    if (nameless := (header.iloc[1:-1] == "").any()) or (len(below) and _may_be_data(header, below)):
-        cause = "leaves columns without a name" if nameless else f"holds the value {next(filter(_kind_of, header))!r}"
-        raise ValueError(
-            f"Row {row} comes where the header should, but {cause}. Pass header_row, the number of the row with "
-            "the column names, or header_row=0 if there is none."
-        )
-    return row
-
-# %% ../../nbs/library/table/files.ipynb #c1e543da
-def _header(grid: pd.DataFrame, row: int) -> pd.Series:
-    """The cells of the header, for the columns that belong to the table."""
-    if row and row not in grid.index:
-        raise ValueError(f"header_row is {row}, but that row is empty or past the end.")
-    header = grid.loc[[row]].iloc[0] if row else pd.Series("", index=grid.columns)
-    used = header[(header != "") | (grid.loc[row + 1 :] != "").any()]
-    return used.loc[: header[header != ""].index[-1]] if row else used
-
-
-def _body(grid: pd.DataFrame, header: pd.Series, header_row: int) -> pd.DataFrame:
-    """The rows under a header, in the columns that it has."""
-    body = grid.loc[header_row + 1 :]
-    outside: Any = body.drop(columns=header.index).stack()
-    if len(beyond := outside[outside != ""]):
-        raise ValueError(
-            f"Row {beyond.index[0][0]} has the cell {beyond.iloc[0]!r:.60} beyond the columns that row {header_row} "
-            "names. Correct that row or name the column; or pass header_row or sep, if either was mistaken."
-        )
-    body = body[header.index]
-    if (again := (body == header).all(axis=1)).any():
-        _warn(f"Row {again.idxmax()} repeats the header. It is left out, with any others like it.")
-    return body[~again]
-
-
-def _names(header: pd.Series) -> pd.Index:
-    line = pd.DataFrame(columns=[name or f"column {number}" for number, name in header.items()]).to_csv(index=False)
-    return pd.read_csv(io.StringIO(line)).columns  # pandas numbers repeated names
-
-# %% ../../nbs/library/table/files.ipynb #a0d4dd2b
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-
-
-def _check_quotes(grid: pd.DataFrame, sep: str, extra_lines: int) -> int:
-    """Warn of swallowed rows. `extra_lines` counts the line breaks within cells, so far and in the result."""
-    for row, *cells in grid[grid.apply(lambda cells: cells.str.contains("[\r\n]")).any(axis=1)].itertuples():
-        lines, first = sep.join(cells).splitlines(), row + extra_lines
-        if min(line.count(sep) for line in lines) >= len(cells) - 1:
-            _warn(
-                f"A quote in line {first} is closed only in line {first + len(lines) - 1}, so those lines are read "
-                "as one row. If they are several rows, correct the quote."
-            )
-        extra_lines += len(lines) - 1
-    return extra_lines
-
-
-def _is_sum(cells: pd.Series) -> bool:
-    above, last = cells.iloc[:-1], cells.iloc[-1]
-    largest = (above.abs() > 0).sum() > 2 and abs(last) > 1.01 * above.abs().max()
-    return bool(largest and np.isclose(above.astype(float).sum(), last, rtol=1e-3, atol=0))
-
-
-def _check_footer(body: pd.DataFrame, table: pd.DataFrame) -> None:
-    last = body.iloc[-1][lambda cells: cells != ""]
-    label, column = last.iloc[0], body[last.index[0]]
-    note = len(last) == 1 and body.shape[1] > 2 and read_cell(label)[0] == "category"
-    labelled = (note or _TOTAL.fullmatch(label)) and (column == label).sum() == 1
-    if labelled or any(_is_sum(cells) for _, cells in table.items() if cells.dtype.kind in "if"):
-        raise ValueError(
-            f"Its last row, {body.index[-1]}, starts with {label!r:.60} and may be a total or a note. Pass "
-            "footer_rows, the number of such rows to leave out, or footer_rows=0 if it is data."
-        )
-
-# %% ../../nbs/library/table/files.ipynb #68d4e61f
-def checked_options(**options: Any) -> dict[str, Any]:
-    """The options that were given."""
-    sep, decimal, missing = options.get("sep"), options.get("decimal"), options.get("missing", ())
-    if sep is not None and not (isinstance(sep, str) and len(sep) == 1):
-        raise ValueError(f"sep must be one character, not {sep!r}.")
-    if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
-    if isinstance(missing, str) or not isinstance(missing, Iterable):
-        raise TypeError(f"missing must be a list, such as [{missing!r}].")
-    for name in ("header_row", "footer_rows"):
-        if (value := options.get(name)) is not None and not (pd.api.types.is_integer(value) and value >= 0):
-            raise ValueError(f"{name} must be a whole number, 0 or more, not {value!r}.")
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _explain(error: Exception, encoding: str) -> str:
-    if isinstance(error, UnicodeError):
-        return (
-            f'It is not {encoding} text. Pass its encoding: encoding="cp1252" for Excel\'s CSV in Western Europe and '
-            'the Americas, or encoding="utf-16" for its Unicode text. A file that is not text needs its own extension.'
-        )
-    if isinstance(error, pd.errors.ParserError):
-        return f"{str(error).strip()}. Correct that row and its quotes, or pass sep if the separator was mistaken."
-    return str(error)
-
-# %% ../../nbs/library/table/files.ipynb #cdc3f090
 @contextmanager
-def reading(path: Path, encoding: str) -> Iterator[None]:
+def _reading(path: Path, encoding: str) -> Iterator[None]:
     """Say which file could not be read, and why."""
     if not path.exists():
         raise FileNotFoundError(f"There is no file {str(path)!r}.")
     damaged: tuple[type[Exception], ...] = (EOFError, OSError, BadZipFile, zlib.error, lzma.LZMAError)
     try:
-        if path.suffix.lower() in _EXCEL:
+        if path.suffix.lower() in WORKBOOKS:
             from python_calamine import CalamineError
 
             damaged += (CalamineError,)
@@ -236,57 +44,99 @@ def reading(path: Path, encoding: str) -> Iterator[None]:
         raise
     except ImportError as error:
         raise ImportError(f'Reading {path.name} needs: pip install "interpretabnet[files]"') from error
-    except (ValueError, LookupError) as error:  # LookupError: an unknown encoding
-        raise ValueError(f"Cannot read {path.name}. {_explain(error, encoding)}") from error
-    except damaged as error:
+    except UnicodeError as error:
         raise ValueError(
-            f"Cannot read {path.name}. It is damaged, or not a {path.suffix.lower()} file: {error}"
+            f'Cannot read {path.name}. It is not {encoding} text. Pass its encoding: encoding="cp1252" for Excel\'s '
+            'CSV in Western Europe and the Americas, or encoding="utf-16" for its Unicode text. A file that is not '
+            "text needs its own extension."
         ) from error
-
-# %% ../../nbs/library/table/files.ipynb #439c665e
-def text_parts(
-    path: Path, options: dict[str, Any], size: int, expected: list[str]
-) -> Iterator[tuple[pd.DataFrame, pd.DataFrame, str]]:
-    """The rows of a text file or sheet, about `size` at a time: as written, then tidy, and the separator.
-
-    A row with the `expected` names is the header, unless the options say which one is.
-    """
-    if path.suffix.lower() in _EXCEL:
-        grids = iter([(_sheet_grid(path, options.get("sheet"), options.get("decimal")).astype(str), "")])
-    else:
-        grids = _text_grids(path, options.get("sep"), options["encoding"], max(size, _SAMPLED_LINES))
-    header, extra_lines = None, 0
-    for written, sep in grids:
-        written = written.set_axis(written.index + 1).set_axis(range(1, written.shape[1] + 1), axis=1)
-        if (grid := _tidied(written)).empty:
-            continue
-        if header is None:
-            header_row = options["header_row"] if "header_row" in options else _find_header(grid, expected)
-            header = _header(grid, header_row)
-        extra_lines = _check_quotes(grid[header.index], sep, extra_lines) if sep else 0
-        body, names = _body(grid, header, header_row), _names(header)
-        yield written.loc[body.index, body.columns].set_axis(names, axis=1), body.set_axis(names, axis=1), sep
-    if header is None:
-        raise ValueError("It is empty.")
+    except (ValueError, LookupError) as error:  # LookupError: an unknown encoding
+        raise ValueError(f"Cannot read {path.name}. {error}") from error
+    except damaged as error:
+        raise ValueError(f"Cannot read {path.name}. It is damaged, or not a {path.suffix} file: {error}") from error
 
 
-def without_index(table: pd.DataFrame) -> pd.DataFrame:
+def _without_index(table: pd.DataFrame) -> pd.DataFrame:
     """A Parquet file's table, with the named levels of its index as columns."""
     return table.reset_index([name for name in table.index.names if name and name not in table]).reset_index(drop=True)
 
 
-def _read_file(path: Path, options: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
-    if path.suffix.lower() in PARQUET:
-        return without_index(pd.read_parquet(path)), []
-    [(_, body, sep)] = text_parts(path, options, 2**31 - 1, [])
-    if (end := len(body) - options.get("footer_rows", 0)) < 1:
-        raise ValueError("It has no rows of data.")
-    table, notes = read_spellings(body[:end], options | {"footer": body.iloc[end:, 0].tolist()}, semicolons=sep == ";")
-    if "footer_rows" not in options:
-        _check_footer(body, table)
-    return table.set_index(ROW_NAMES).rename_axis(None) if ROW_NAMES in table else table, notes
+def spelled_by_dtype(table: pd.DataFrame, missing: list[str]) -> dict[Hashable, Spelling]:
+    """The plain spellings of a table that has types already."""
+    return {name: Spelling(KIND_OF_DTYPE.get(dtype.kind, "category"), missing) for name, dtype in table.dtypes.items()}
 
-# %% ../../nbs/library/table/files.ipynb #1f43a759
+# %% ../../nbs/library/table/files.ipynb #272dcd44
+class Part(NamedTuple):
+    """Some rows of a file."""
+
+    written: pd.DataFrame
+    values: pd.DataFrame
+
+
+def _converted(parts: Iterable[pd.DataFrame], file_format: FileFormat) -> Iterator[Part]:
+    """Convert the parts of a file, and then refuse it if it ends in a row of sums."""
+    sums, recent = pd.Series(dtype=float), pd.DataFrame()
+    for written in parts:
+        values = file_format.convert(written)
+        yield Part(written, values)
+        numbers = values.select_dtypes("number", exclude="timedelta").astype(float)
+        sums = sums.add(numbers.sum(), fill_value=0)
+        recent = pd.concat([recent, numbers]).tail(1000)
+    for count in range(1, min(len(recent), 6) if file_format.footer_rows is None else 0):
+        row, above = recent.iloc[-count], recent.iloc[:-count].abs()
+        sums = sums.sub(row, fill_value=0)
+        is_sum = sums.sub(row).abs().le(row.abs() / 1000) & row.abs().gt(1.01 * above.max())
+        terms = above.gt(0).sum()[is_sum]
+        if 2 * (terms > 2).sum() > row.count() or (terms >= 10).any():
+            raise ValueError(
+                f"Row {count} from its end holds the sum of the column {terms.idxmax()!r}. Pass footer_rows={count} to "
+                "end the table before it, or footer_rows=0 if it is data."
+            )
+
+
+def read_parts(path: Path, file_format: FileFormat, size: int) -> Iterator[Part]:
+    """Read a file in a known format, `size` rows at a time. A workbook is read whole, and then divided."""
+    with _reading(path, file_format.encoding):
+        if path.suffix.lower() not in _PARQUET:
+            yield from _converted(text_parts(path, file_format, size), file_format)
+            return
+        from pyarrow.parquet import ParquetFile
+
+        with ParquetFile(path) as file:
+            if not file.metadata.num_rows:
+                raise ValueError("It has no rows of data.")
+            for batch in file.iter_batches(size):
+                # Otherwise a part with a missing cell would turn long identifiers into floats.
+                written = _without_index(batch.to_pandas(integer_object_nulls=True))
+                yield Part(written, file_format.convert(written))
+
+# %% ../../nbs/library/table/files.ipynb #9df8ea19
+def _near_twins(table: pd.DataFrame) -> Iterator[TableWarning]:
+    for name, cells in table.items():
+        first: dict[str, str] = {}
+        for label in cells.dropna().unique().tolist() if cells.dtype.kind == "O" else ():
+            if (twin := first.setdefault(plain_label(label), label)) != label:
+                message = f"The column {name!r} has the labels {[twin, label]!r:.200}, which are kept apart."
+                yield TableWarning(f"{message} If they are one, respell them.", name)
+                break
+
+
+def _read_parquet(path: Path, given: FileFormat) -> pd.DataFrame:
+    table = _without_index(pd.read_parquet(path))
+    markers = [marker for marker in given.missing if marker not in MISSING]
+    found = replace(given, spellings=spelled_by_dtype(table, markers))
+    return found.attach(table.mask(found.convert(table).isna()) if markers else table)
+
+
+def _read_text(path: Path, given: FileFormat) -> pd.DataFrame:
+    text = pd.concat(text_parts(path, given, _ROWS_AT_ONCE), ignore_index=True)
+    found, doubts = find_spellings(dict(text), given, semicolons=separator(path, given) == ";")
+    [(_, table)] = _converted([text], found)
+    for doubt in [*doubts, *_near_twins(table)]:
+        warnings.warn(doubt, stacklevel=3)
+    return found.attach(table.set_index(ROW_NAMES).rename_axis(None) if ROW_NAMES in table else table)
+
+# %% ../../nbs/library/table/files.ipynb #1cc7de43
 def read_table(
     path: str | PathLike[str],
     *,
@@ -297,6 +147,7 @@ def read_table(
     header_row: int | None = None,
     footer_rows: int | None = None,
     date_format: str | None = None,
+    latest_year: int | None = None,
     missing: Iterable[str] = MISSING,
 ) -> pd.DataFrame:
     """Read a CSV, Excel or Parquet file.
@@ -307,7 +158,7 @@ def read_table(
     ----------
     path : path-like
         The extension gives the format: .parquet or .pq; .xlsx, .xlsm, .xlsb, .xls or .ods; and otherwise text,
-        which may be compressed (.gz, .bz2, .xz, .zip). A Parquet file uses no other argument.
+        which may be compressed (.gz, .bz2, .xz, .zip). A Parquet file uses no other argument but `missing`.
     sep : str, optional
         The character between the fields of a text file.
     decimal : {".", ","}, optional
@@ -323,9 +174,12 @@ def read_table(
         How many rows to leave out at the end, not counting empty ones.
     date_format : str, optional
         How dates are written, such as "%d/%m/%Y". Dates with a time zone are converted to UTC.
+    latest_year : int, optional
+        The latest year that two digits can stand for: with 2030, 30 is 2030 and 31 is 1931.
     missing : list of str, optional
         The cells that mean a missing value, in any letter case, in place of NA, N/A, #N/A, <NA>, NaN, NaT and
         NULL. An empty cell is always missing. Among labels, a short word with other capitals, such as NAN, is kept.
+        In a Parquet file, which marks its own missing cells, only cells beyond that list count.
 
     Returns
     -------
@@ -337,10 +191,7 @@ def read_table(
     ValueError
         If the file is ambiguous, damaged or without data.
     """
-    layout = {"sep": sep, "encoding": encoding, "sheet": sheet, "header_row": header_row, "footer_rows": footer_rows}
-    options = checked_options(**layout, decimal=decimal, date_format=date_format, missing=missing)
-    with reading(path := Path(path).expanduser(), encoding):
-        table, notes = _read_file(path, options)
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
-    return table
+    path = Path(path).expanduser()
+    given = FileFormat(sep, decimal, encoding, sheet, header_row, footer_rows, date_format, latest_year, missing)
+    with _reading(path, encoding):
+        return _read_parquet(path, given) if path.suffix.lower() in _PARQUET else _read_text(path, given)

@@ -5,76 +5,57 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/later.ipynb #6fecb832
+# %% ../../nbs/library/table/later.ipynb #0ca9e1dd
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .files import PARQUET, ROW_NAMES, checked_options, reading, text_parts, without_index
-from .spellings import spellings_of, tidy
+from .cells import TableWarning
+from .files import Part, read_parts, spelled_by_dtype
+from .schema import Schema
+from .spellings import FileFormat
 
-# %% ../../nbs/library/table/later.ipynb #3140492e
-def _parquet_parts(path: Path, size: int) -> Iterator[pd.DataFrame]:
-    from pyarrow.parquet import ParquetFile
-
-    with ParquetFile(path) as file:
-        for batch in file.iter_batches(size):
-            # Otherwise a part with a missing cell would turn long identifiers into floats.
-            yield without_index(batch.to_pandas(integer_object_nulls=True))
-
-
-def _without_footer(parts: Iterator[pd.DataFrame], count: int, starts: list[str] | None) -> Iterator[pd.DataFrame]:
-    """Leave out the last `count` rows or, with `starts`, those of them that have such a first cell."""
-    held = None
-    for part in parts:
-        part = pd.concat([held, part])
-        held = part.tail(count)
-        yield part.drop(held.index)
-    if held is not None and starts:
-        footer = held.iloc[:, 0].map(tidy).isin(starts)
-        if footer.any():
-            message = (
-                f"Row {footer.idxmax()} is left out, like the training file's footer. Pass footer_rows=0 to keep it."
-            )
-            warnings.warn(message, stacklevel=2)
-        yield held[~footer]
-
-# %% ../../nbs/library/table/later.ipynb #297526e8
-def read_parts(
-    path: Path, names: list[str], first: dict[str, Any], given: dict[str, Any], size: int
-) -> Iterator[pd.DataFrame]:
-    """A file's cells as they are written, `size` rows at a time. A workbook is read whole, and then divided.
-
-    The file should have the columns `names`. `first` has the options of the first file, and `given` any changes.
-    """
-    options: dict[str, Any] = {"encoding": "utf-8"}
-    options |= {name: first[name] for name in ("encoding", "sep", "sheet", "decimal") if name in first}
-    options |= ({"header_row": 0} if first.get("header_row") == 0 else {}) | checked_options(**given)
-    starts = None if "footer_rows" in options else first.get("footer", [])
-    n_rows = 0
-    with reading(path, options["encoding"]):
-        if path.suffix.lower() in PARQUET:
-            parts = _parquet_parts(path, size)
-        else:
-            parts = (written for written, _, _ in text_parts(path, options, size, names))
-            parts = _without_footer(parts, options.get("footer_rows", len(starts or [])), starts)
-        for part in parts:
-            n_rows += len(part)
-            yield from (part.iloc[start : start + size] for start in range(0, len(part), size))
-        if not n_rows:
-            raise ValueError("It has no rows of data.")
-
-
+# %% ../../nbs/library/table/later.ipynb #d4f693ad
 def read_like(path: str | PathLike[str], first: pd.DataFrame) -> pd.DataFrame:
-    """Read a whole file as `read_table` read the table `first`. A cell that does not fit its column stays text."""
-    options, spellings = spellings_of(first)
-    parts = read_parts(Path(path).expanduser(), [*map(str, first.columns)], options, {}, 2**31 - 1)
-    table = pd.concat(parts, ignore_index=True).drop(columns=ROW_NAMES, errors="ignore")
-    for name in table.columns.intersection(list(spellings)):
-        table[name] = spellings[name].convert(table[name], f"column {name!r}").infer_objects().array
-    table.attrs = first.attrs
-    return table
+    """Read the columns of the table `first` from a whole later file, as `first` was read."""
+    later = FileFormat.of(first).for_later_file()
+    later.spellings = spelled_by_dtype(first, []) | later.spellings
+    [part] = read_parts(Path(path).expanduser(), later, 2**31 - 1)
+    return later.attach(part.values)
+
+
+def read_text(path: str | PathLike[str], table: pd.DataFrame) -> pd.DataFrame:
+    """The cells of a file as they are written, row for row with the `table` that was read from it."""
+    with warnings.catch_warnings(action="ignore", category=TableWarning):
+        [part] = read_parts(Path(path).expanduser(), FileFormat.of(table), 2**31 - 1)
+    return part.written
+
+# %% ../../nbs/library/table/later.ipynb #682b2553
+def _file_format(schema: Schema, read_options: dict[str, Any]) -> FileFormat:
+    """The format of the training file, with the changes that were asked for."""
+    given = {name: value for name, value in read_options.items() if value is not None}
+    later = replace(schema.file_format.for_later_file(), **{"missing": []} | given)
+    changes = {name: given[name] for name in ("decimal", "date_format", "latest_year") if name in given}
+    later.spellings = dict(later.spellings)
+    for column in schema.columns:
+        # A category may have a level such as NA, so its own markers are left to the model.
+        own = [] if column.kind == "category" else column.spelling.missing
+        later.spellings[str(column.name)] = replace(column.spelling, **changes, missing=[*own, *later.missing])
+    return later
+
+
+def model_parts(path: Path, schema: Schema, read_options: dict[str, Any], size: int) -> Iterator[Part]:
+    """Read a file for a model, `size` rows at a time. The values are those of its columns, in its order."""
+    file_format = _file_format(schema, read_options)
+    names = list(map(str, schema.names))
+    for written, values in read_parts(path, file_format, size):
+        if not schema.named and written.shape[1] == len(names):
+            values = file_format.convert(written.set_axis(names, axis=1))
+        if absent := [name for name in names if name not in values]:
+            raise ValueError(f"The file lacks the model's columns {absent!r:.300}. It has {list(written)!r:.300}.")
+        yield Part(written, values[names].set_axis(schema.names, axis=1))

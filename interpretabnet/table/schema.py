@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/schema.ipynb #cf9be1dc
+# %% ../../nbs/library/table/schema.ipynb #7a752780
+import math
 import warnings
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
@@ -19,24 +20,27 @@ import pandas as pd
 from scipy import sparse
 
 from interpretabnet.table.cells import (
+    KIND_OF_DTYPE,
     Kind,
-    LaterRowsWarning,
     LevelCodes,
+    StrayCellWarning,
     are_few_labels,
+    check_finite,
     distinct,
     infer_kind,
     read_cell,
     read_numbers,
     sort_levels,
 )
-from .spellings import MISSING, Spelling, StrayCell, decimal_mark, find_spelling, spellings_of, tidy
+from .profile import Check, Profile, profile_numbers
+from .spellings import MISSING, FileFormat, Spelling, StrayCell, find_spellings
 from .values import from_json, python_value, to_json
 
 # %% ../../nbs/library/table/schema.ipynb #669019f9
 MAX_COLUMNS = 10_000
 MAX_LEVELS = 1_000_000  # over all category columns
 
-# %% ../../nbs/library/table/schema.ipynb #f36f5ab5
+# %% ../../nbs/library/table/schema.ipynb #4cc6a9f5
 def _check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(
@@ -55,7 +59,7 @@ def _from_sparse(X: Any) -> pd.DataFrame:
     X = sparse.csc_matrix(X, copy=True)
     X.sum_duplicates()
     to_column = pd.arrays.SparseArray.from_spmatrix  # type: ignore[attr-defined]
-    return pd.DataFrame({j: to_column(X[:, j : j + 1]) for j in range(X.shape[1])}).set_axis(range(X.shape[1]), axis=1)
+    return pd.DataFrame({j: to_column(X[:, [j]]) for j in range(X.shape[1])}, columns=range(X.shape[1]))
 
 # %% ../../nbs/library/table/schema.ipynb #3ea10966
 def is_polars(data: Any) -> bool:
@@ -101,7 +105,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     frame = pd.DataFrame(array.astype(str) if array.dtype.kind == "S" else array, copy=False)
     return frame.infer_objects() if array.dtype == object else frame
 
-# %% ../../nbs/library/table/schema.ipynb #7c272434
+# %% ../../nbs/library/table/schema.ipynb #18327a1d
 @dataclass
 class Column:
     """One column as it was seen in training.
@@ -112,69 +116,72 @@ class Column:
         Its name, or its position if the table had no names.
     kind : {"number", "boolean", "category", "date", "duration"}
     levels : list
-        For a category, the values seen, in sorted order.
+        For a category, the values seen, sorted; or all the categories of an ordered Categorical, in their order.
     empty : bool
         It had no values in training, so it reads as missing whatever it holds later.
-    spelling : Spelling or None
+    ordered : bool
+        The order of its levels means something.
+    spelling : Spelling
         How its text is read.
-    open_ended : bool
-        Many of its levels occurred only once, so new ones are to be expected.
-    span : list
-        For numbers, dates and durations, the least and the greatest value as they are read.
+    profile : Profile
+    counts : dict
+        The training rows of each level. They are not saved.
     """
 
     name: Hashable
     kind: Kind
     levels: list[Any] = field(default_factory=list)
     empty: bool = False
-    spelling: Spelling | None = None
-    open_ended: bool = False
-    span: list[float] = field(default_factory=list)
     ordered: bool = False
+    spelling: Spelling = field(default_factory=Spelling)
+    profile: Profile = field(default_factory=Profile)
+    counts: dict[Any, int] = field(default_factory=dict, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # A category keeps its file's kind, so that a code which was read as a number is read so again.
+        kind = self.spelling.kind if self.kind == "category" else self.kind
+        self.spelling = replace(self.spelling, kind=kind, missing=sorted({*MISSING, *self.spelling.missing}))
 
     @property
     def missing_numbers(self) -> list[float]:
-        return [read_cell(value)[1] for value in self.spelling.unknown] if self.spelling else []
+        """The numbers, or a date's seconds, that stand for a missing value."""
+        return sorted(read_cell(value)[1] for value in self.spelling.unknown)
 
     @cached_property
-    def _code_of(self) -> LevelCodes:
+    def _codes(self) -> LevelCodes:
         return LevelCodes(self.levels)
 
-    def read(self, cells: pd.Series, theirs: Spelling | None = None, unseen: Counter[Any] | None = None) -> np.ndarray:
-        """Read cells as float64, and count new levels in `unseen`. `theirs` is how `read_table` converted them."""
+    @cached_property
+    def _level_kinds(self) -> set[Kind | None]:
+        return {kind for kind, _ in map(read_cell, self.levels)}
+
+    def _code(self, value: Any, unseen: float) -> float:
+        if value not in self._codes.equal and pd.isna(value := self.spelling.read(value)):
+            return math.nan
+        if not math.isnan(code := self._codes(value)):
+            return code
+        return unseen if read_cell(value)[0] in self._level_kinds else -unseen
+
+    def read(self, cells: pd.Series, unseen: float = math.nan) -> np.ndarray:
+        """Read cells as float64. A new level becomes `unseen`, with a minus sign if it is of another kind."""
         where = f"column {self.name!r}"
         if self.empty:
             return np.full(len(cells), np.nan)
-        cells = self.spelling.convert(cells, where) if self.spelling else cells
         if self.kind != "category":
-            return read_numbers(cells, self.kind, where)
+            return read_numbers(self.spelling.convert(cells, self.name), self.kind, where)
         positions, values = _distinct_levels(cells, where)
-        codes = np.array([*map(self._code_of, values), np.nan])
-        if theirs and theirs.kind != "category" and np.isnan(codes[:-1]).any():
-            # A file in which everyone has "2 years" was read as numbers, so the levels are read like it.
-            read = theirs.read(pd.Series([str(level) for level in self.levels])).drop_duplicates(keep=False)
-            code_of = {value: code for code, value in read.items()}
-            codes[:-1] = [code_of.get(value, code) for value, code in zip(values, codes, strict=False)]
-        if unseen is not None:
-            counts = np.bincount(positions + 1, minlength=len(codes))
-            unseen.update({None: counts[0]} | {values[i]: counts[i + 1] for i in np.flatnonzero(np.isnan(codes[:-1]))})
-        return codes[positions]
+        return np.array([*(self._code(value, unseen) for value in values), np.nan])[positions]
 
-# %% ../../nbs/library/table/schema.ipynb #b84a6812
-_KIND_OF_DTYPE: dict[str, Kind] = {"b": "boolean", "i": "number", "u": "number", "f": "number"}
-_KIND_OF_DTYPE |= {"M": "date", "m": "duration"}
-
-
+# %% ../../nbs/library/table/schema.ipynb #191bb870
 def _distinct_levels(cells: pd.Series, where: str) -> tuple[np.ndarray, list[Any]]:
     positions, values = distinct(cells, where)
-    if np.inf in values or -np.inf in values:
-        raise ValueError(f"The {where} contains infinity. Replace it with a finite number or make it missing.")
+    check_finite({np.inf, -np.inf}.intersection(values), where)
     return positions, values
 
 
 def _whole_codes(values: list[Any], where: str) -> list[Any]:
     """Declared codes as integers, if they are all numbers."""
-    if not all(not isinstance(value, str) and read_cell(value)[0] == "number" for value in values):
+    if any(isinstance(value, str) or read_cell(value)[0] != "number" for value in values):
         return values
     for value in values:
         if value != int(value):
@@ -182,94 +189,89 @@ def _whole_codes(values: list[Any], where: str) -> list[Any]:
                 f"The {where} is in categorical_features, but {value!r} is not a whole-number code. "
                 "Take it off that list, or convert the column to the category dtype."
             )
-    return [int(value) for value in values]
+    return list(map(int, values))
 
-# %% ../../nbs/library/table/schema.ipynb #382ae745
-def _still_fits(spelling: Spelling, cells: pd.Series, where: str) -> bool:
-    """Tell whether the cells are as their spelling gives them. They are not after `fillna(-7)`, if -7 was missing."""
-    if spelling.kind != "category" and cells.dtype.kind == "O" and any(isinstance(cell, str) for cell in cells):
-        return False
-    return (read := spelling.convert(cells, where)) is cells or read.dropna().tolist() == cells.dropna().tolist()
+# %% ../../nbs/library/table/schema.ipynb #29b80e44
+def _type_column(name: Hashable, cells: pd.Series, known: Spelling | None) -> Column:
+    """A column whose dtype does not give its kind. `known` is its spelling in a file."""
+    _, values = _distinct_levels(cells, f"column {name!r}")
+    kind = infer_kind(values)
+    has_text = any(isinstance(value, str) and read_cell(value)[0] for value in values)
+    if are_few_labels(values) if kind == "category" else not has_text:
+        return Column(name, kind, spelling=known or Spelling())
+    given = (
+        FileFormat(decimal=known.decimal, date_format=known.date_format, missing=known.missing)
+        if known
+        else FileFormat()
+    )
+    found, doubts = find_spellings({name: cells.dropna().astype(str)}, given)
+    for doubt in doubts:
+        if isinstance(doubt, StrayCellWarning):
+            raise StrayCell(f"{doubt} If its values are categories, list it in categorical_features.") from doubt
+        warnings.warn(doubt, stacklevel=2)
+    return Column(name, found.spellings[name].kind, spelling=found.spellings[name])
 
 
-def _text_spelling(values: list[Any], n_rows: int, given: Spelling | None, name: Hashable) -> Spelling:
-    where = f"column {name!r}"
-    text = pd.Series([tidy(str(value)) for value in values if read_cell(value)[0]], dtype=str)
-    try:
-        spelling, note = find_spelling(text, n_rows, given or Spelling(decimal=decimal_mark({name: text})), where)
-    except StrayCell as error:
-        raise StrayCell(
-            f"{error} If its {len(text):,} values are categories, list it in categorical_features."
-        ) from error
-    if note:
-        warnings.warn(note, stacklevel=2)
-    return spelling
+def _with_levels(column: Column, cells: pd.Series) -> Column:
+    where = f"column {column.name!r}"
+    positions, values = _distinct_levels(cells, where)
+    if cells.dtype != "category":
+        values = _whole_codes(values, where)
+    blank, *counts = np.bincount(positions + 1).tolist()
+    ordered = bool(cells.dtype == "category" and cells.cat.ordered)
+    return replace(
+        column,
+        levels=cells.cat.categories.tolist() if ordered else sort_levels(values),
+        ordered=ordered,
+        profile=Profile(len(cells), blank).with_levels(counts),
+        counts=dict(zip(values, counts, strict=True)),
+    )
 
 
-def _fit_column(name: Hashable, cells: pd.Series, declared: bool, spelling: Spelling | None = None) -> Column:
-    where = f"column {name!r}"
-    spelling = spelling if spelling and _still_fits(spelling, cells, where) else None
-    categorical = isinstance(cells.dtype, pd.CategoricalDtype)
-    kind = None if declared else _KIND_OF_DTYPE.get(cells.dtype.kind)
-    if kind is None:
-        positions, values = _distinct_levels(cells, where)
-        counts = np.bincount(positions[positions >= 0])
-        kind = "category" if values and (declared or categorical) else infer_kind(values)
-        if kind == "category" and not (declared or categorical or are_few_labels(values)):
-            found = _text_spelling(values, counts.sum(), spelling, name)
-            kind, spelling = found.kind, spelling if found.kind == "category" else found
-        if kind == "category":
-            levels = sort_levels(values if categorical else _whole_codes(values, where))
-            if categorical and cells.cat.ordered:
-                return Column(name, kind, cells.cat.categories.tolist(), spelling=spelling, ordered=True)
-            open_ended = bool(5 * (counts == 1).sum() > counts.sum())
-            return Column(name, kind, levels, spelling=spelling, open_ended=open_ended)
-    column = Column(name, kind or "number", spelling=spelling)
-    if kind is None or np.isnan(numbers := column.read(cells)).all():
+def _fit_column(name: Hashable, cells: pd.Series, declared: bool, known: Spelling | None) -> Column:
+    if known and cells.isin(known.unknown).any():  # as after fillna(-7), if -7 stood for missing in the file
+        known = replace(known, missing=[])
+    kind = "category" if declared or cells.dtype == "category" else KIND_OF_DTYPE.get(cells.dtype.kind)
+    column = Column(name, kind, spelling=known or Spelling()) if kind else _type_column(name, cells, known)
+    if column.kind == "category" and cells.count():
+        return _with_levels(column, cells)
+    if np.isnan(numbers := column.read(cells)).all():
         return Column(name, "number", empty=True)
-    return replace(column, span=[float(np.nanmin(numbers)), float(np.nanmax(numbers))])
+    return replace(column, profile=profile_numbers(numbers, cells))
 
-# %% ../../nbs/library/table/schema.ipynb #7a2ceabc
-_FEWEST_UNSEEN = 5
+# %% ../../nbs/library/table/schema.ipynb #64e9924b
+def _column_from_state(state: dict[str, Any]) -> Column:
+    levels = list(map(from_json, state["levels"]))
+    spelling = {name: value for name, value in (state.get("spelling") or {}).items() if name != "dotted"}
+    if "profile" in state:
+        profile = Profile(**state["profile"])
+    elif span := state.get("span"):
+        profile = Profile(typical=f"{span[0]:g} to {span[1]:g}", far_above=math.log1p(max(map(abs, span))) + 1)
+    else:
+        profile = Profile(rows=100, blank=100, odd=100 if state.get("open_ended", len(levels) > 100) else 10)
+    name = from_json(state["name"])
+    return Column(
+        name, state["kind"], levels, state["empty"], state.get("ordered", False), Spelling(**spelling), profile
+    )
 
 
-def _doubt_levels(column: Column, unseen: Counter[Any], n_rows: int) -> str:
-    n_missing = unseen.pop(None, 0)
-    if 2 * unseen.total() <= n_rows - n_missing:
-        return ""
-    other_kind = not {read_cell(value)[0] for value in unseen} & {read_cell(level)[0] for level in column.levels}
-    if (other_kind and column.levels) or (unseen.total() >= _FEWEST_UNSEEN and not column.open_ended):
-        return (
-            f"has values that were not seen in training in {unseen.total():,} of {n_rows:,} rows, such as "
-            f"{next(iter(unseen))!r:.60}. They count as missing. Its levels are {column.levels[:5]!r:.200}."
-        )
-    return ""
-
-
-def _doubt_spelling(column: Column, ours: Spelling, theirs: Spelling | None, cells: pd.Series) -> str:
-    for level in (*MISSING, "None") if column.levels else ():  # pandas reads None as missing
-        if level in column._code_of.equal and cells.isna().any() and not cells.isin([level]).any():
-            return f"has missing cells and never its level {level!r}. Read it with the `missing` of its training file."
-    if theirs is None or theirs.kind != ours.kind:
-        fractions = ours.dotted and ours.decimal == "," and cells.dtype.kind == "f" and (cells % 1 > 0).any()
-        return 'has fractions, but 1.234 meant 1234 in training. If it does here, pass decimal=",".' * bool(fractions)
-    differs = {
-        "decimal": theirs.dotted,
-        "unit": ours.unit and theirs.unit,
-        "date_format": sorted(ours.date_format) == sorted(theirs.date_format),
+def _column_to_state(column: Column) -> dict[str, Any]:
+    return {
+        "name": to_json(column.name),
+        "kind": column.kind,
+        "levels": list(map(to_json, column.levels)),
+        "empty": column.empty,
+        "ordered": column.ordered,
+        "spelling": asdict(column.spelling),
+        "profile": column.profile._asdict(),
     }
-    for name, matters in differs.items():
-        if matters and (now := getattr(theirs, name)) != (then := getattr(ours, name)):
-            return f"was read with {name}={now!r}, but in training with {name}={then!r}. Check that both are right."
-    return ""
 
-# %% ../../nbs/library/table/schema.ipynb #b02f091f
+# %% ../../nbs/library/table/schema.ipynb #dfb777a2
 def _names_of(frame: pd.DataFrame) -> list[Hashable]:
-    names = [python_value(name) for name in frame.columns.tolist()]
     if not frame.columns.is_unique:
-        repeated = [name for name, count in Counter(names).items() if count > 1]
+        repeated = frame.columns[frame.columns.duplicated()].tolist()
         raise ValueError(f"X has duplicate column names: {repeated!r:.200}. Give each column its own name.")
-    return names
+    return list(map(python_value, frame.columns.tolist()))
 
 
 def find_columns(keys: Any, position_of: dict[Hashable, int], parameter: str) -> list[int]:
@@ -303,11 +305,10 @@ def _declared(features: Any, names: list[Hashable]) -> set[int]:
 
 
 def _listing(heading: str, names: set[Hashable]) -> str:
-    lines = sorted(map(str, names))
-    lines = lines if len(lines) <= 10 else [*lines[:10], f"and {len(lines) - 10} more"]
-    return heading + "\n" + "".join(f"- {line}\n" for line in lines) if lines else ""
+    lines = "".join(f"- {name}\n" for name in sorted(map(str, names)))
+    return f"{heading}\n{lines:.500}" if names else ""
 
-# %% ../../nbs/library/table/schema.ipynb #7252f55c
+# %% ../../nbs/library/table/schema.ipynb #2aaa931e
 @dataclass
 class Schema:
     """The columns of a training table.
@@ -319,13 +320,14 @@ class Schema:
         Whether the table had column names of its own.
     owner : str
         What error messages call the model.
-    options : dict
-        The arguments of `read_table`, if the table came from a file.
+    file_format : FileFormat
+        How the table's file was written, if it came from one.
     """
 
     columns: list[Column]
     named: bool
     owner: str = "the model"
+    file_format: FileFormat = field(default_factory=FileFormat)
     options: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -349,10 +351,10 @@ class Schema:
         frame = as_frame(X)
         names = _names_of(frame)
         declared = _declared(categorical_features, names)
-        options, spellings = spellings_of(frame)
+        file_format = FileFormat.of(frame)
         columns, n_levels = [], 0
         for j, (_, cells) in enumerate(frame.items()):
-            columns.append(_fit_column(names[j], cells, j in declared, spellings.get(names[j])))
+            columns.append(_fit_column(names[j], cells, j in declared, file_format.spellings.get(names[j])))
             n_levels += len(columns[-1].levels)
             if n_levels > MAX_LEVELS:
                 widest = max(columns, key=lambda column: len(column.levels))
@@ -360,29 +362,34 @@ class Schema:
                     f"X has more than the limit of {MAX_LEVELS:,} category levels; the column {widest.name!r} has "
                     f"{len(widest.levels):,}. Drop identifiers and free text, or merge rare levels."
                 )
-        return cls(columns, names != list(range(len(names))), owner, options)
+        return cls(columns, names != list(range(len(names))), owner, file_format)
 
     def extended(self, X: Any) -> "Schema":
         """Add the levels that only a second table with the same columns has."""
         columns = list(self.columns)
         for j, (_, cells) in enumerate(self.align(X).items()):
             if (column := columns[j]).kind == "category" and not column.ordered:
-                unseen: Counter[Any] = Counter()
-                column.read(cells, unseen=unseen)
-                levels = _whole_codes([value for value in unseen if value is not None], f"column {column.name!r}")
-                columns[j] = replace(column, levels=sort_levels([*column.levels, *levels]))
+                where = f"column {column.name!r}"
+                _, unseen = distinct(cells[np.isinf(column.read(cells, np.inf))], where)
+                columns[j] = replace(column, levels=sort_levels([*column.levels, *_whole_codes(unseen, where)]))
         return replace(self, columns=columns)
 
     def keeping(self, masks: dict[int, np.ndarray]) -> "Schema":
-        """Forget levels. For a column's position, `masks` says which of its levels stay."""
+        """Keep only the levels in `masks`, by column position. The check expects rows with the others."""
         columns = list(self.columns)
         for j, mask in masks.items():
-            levels = [level for level, kept in zip(columns[j].levels, mask, strict=True) if kept]
-            columns[j] = replace(columns[j], levels=levels, open_ended=columns[j].open_ended or not all(mask))
+            if not all(mask):
+                levels = list(compress(columns[j].levels, mask))
+                counts = {level: columns[j].counts.get(level, 0) for level in levels}
+                profile = columns[j].profile.with_levels(counts.values())
+                columns[j] = replace(columns[j], levels=levels, counts=counts, profile=profile)
         return replace(self, columns=columns)
 
     def read(self, X: Any, check: bool = True) -> np.ndarray:
-        """Read a table as float64 `[rows, columns]`, in training order, with NaN for what is missing or unseen."""
+        """Read a table as float64 `[rows, columns]`, in training order, with NaN for what is missing or unseen.
+
+        With `check`, warn of columns that are unlike those of training.
+        """
         [matrix] = self._read([self.align(X)], check)
         return matrix
 
@@ -392,11 +399,11 @@ class Schema:
             _check_shape(X.shape)
             self._check_width(X.shape[1])
             rows = X.tocsr()
-            return self._read(
-                (self.align(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size)), check
-            )
-        frame = self.align(X)
-        return self._read((frame.iloc[start : start + size] for start in range(0, len(frame), size)), check)
+            frames = (as_frame(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
+        else:
+            frame = self.align(X)
+            frames = (frame.iloc[start : start + size] for start in range(0, len(frame), size))
+        return self._read(frames, check)
 
     def groups(self, feature_groups: Any) -> list[int]:
         """Number each column's mask entry; the columns in one list of `feature_groups` have the same one."""
@@ -431,19 +438,17 @@ class Schema:
 
     def to_state(self) -> dict[str, Any]:
         """Return the schema as data that `json.dumps` accepts."""
-        state = asdict(replace(self, columns=[replace(column, levels=[]) for column in self.columns]))
-        for column, fields in zip(self.columns, state["columns"], strict=True):
-            fields.update(name=to_json(column.name), levels=[to_json(level) for level in column.levels])
-        return state
+        columns = list(map(_column_to_state, self.columns))
+        return {"columns": columns, "named": self.named, "owner": self.owner, "options": asdict(self.file_format)}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Schema":
-        """Rebuild the schema that `to_state` described."""
-        columns = [Column(**{"open_ended": len(fields["levels"]) > 100} | fields) for fields in state["columns"]]
-        for column in columns:
-            column.name, column.levels = from_json(column.name), [from_json(level) for level in column.levels]
-            column.spelling = Spelling(**column.spelling) if isinstance(column.spelling, dict) else None
-        return cls(columns, state["named"], state["owner"], state.get("options", {}))
+        """Rebuild the schema that `to_state` described, in this release or an earlier one."""
+        options = {
+            name: value for name, value in state.get("options", {}).items() if name not in ("positive", "footer")
+        }
+        columns = list(map(_column_from_state, state["columns"]))
+        return cls(columns, state["named"], state["owner"], FileFormat.from_state(options))
 
     def _check_width(self, width: int) -> None:
         if width != len(self.columns):
@@ -470,29 +475,30 @@ class Schema:
         self._check_width(len(given))
         return frame
 
-    def _read(self, frames: Iterable[pd.DataFrame], check: bool) -> Iterator[np.ndarray]:
-        """Read aligned parts of one table, and then warn of any doubts."""
-        unseen: list[Counter[Any]] = [Counter() for _ in self.columns]
+    @cached_property
+    def profile(self) -> Profile:
+        """The profiles of all the columns, with an array in each field."""
+        return Profile(*map(np.array, zip(*(column.profile for column in self.columns), strict=True)))
+
+    def numbers(self, frame: pd.DataFrame) -> np.ndarray:
+        """Read an aligned table as a `Check` takes it, with an infinity for each new level."""
         # Numbers that need no conversion are read as one block, and the other columns one by one.
-        ready = [c.kind == "number" and not c.empty and not (c.spelling and c.spelling.unknown) for c in self.columns]
-        doubts: dict[int, str] = {}
-        n_rows = 0
+        plain = [c.kind == "number" and not c.empty and not c.spelling.unknown for c in self.columns]
+        block = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]) & plain
+        matrix = np.zeros(frame.shape)
+        matrix[:, block] = (frame if block.all() else frame.iloc[:, block]).to_numpy(dtype="float64")
+        # A column with an infinity is read again on its own, which reports it.
+        for j in np.flatnonzero(~block | np.isinf(matrix).any(axis=0)).tolist():
+            matrix[:, j] = self.columns[j].read(frame.iloc[:, j], np.inf)
+        return matrix
+
+    def _read(self, frames: Iterable[pd.DataFrame], checked: bool) -> Iterator[np.ndarray]:
+        check = Check(self.names, self.profile)
         for frame in frames:
-            spellings, n_rows = spellings_of(frame)[1], n_rows + len(frame)
-            block = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]) & ready
-            matrix = np.zeros(frame.shape)
-            if block.all():
-                matrix[:] = frame.to_numpy(dtype="float64")
-            elif block.any():
-                matrix[:, block] = frame.iloc[:, block].to_numpy(dtype="float64")
-            # A column with an infinity is read again on its own, which reports it.
-            for j in np.flatnonzero(~block | np.isinf(matrix).any(axis=0)).tolist():
-                matrix[:, j] = self.columns[j].read(frame.iloc[:, j], spellings.get(frame.columns[j]), unseen[j])
-            for j, column in enumerate(self.columns):
-                theirs = spellings.get(column.name)
-                if (ours := column.spelling) and ours != theirs and not doubts.get(j):
-                    doubts[j] = _doubt_spelling(column, ours, theirs, frame.iloc[:, j])
+            matrix = self.numbers(frame)
+            if checked:
+                check.add(matrix, frame)
+            matrix[np.isinf(matrix)] = np.nan
             yield matrix
-        for j, column in enumerate(self.columns if check else ()):
-            if doubt := doubts.get(j) or (unseen[j] and _doubt_levels(column, unseen[j], n_rows)):
-                warnings.warn(LaterRowsWarning(f"The column {column.name!r} {doubt}", column.name), stacklevel=2)
+        if checked:
+            check.warn()
