@@ -1,9 +1,10 @@
 """`model.contributions` on fitted models of each kind."""
 
-import copy
 import warnings
 from itertools import permutations
+from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +17,9 @@ from interpretabnet import (
     TabNetClassifier,
     leading_reasons,
     load,
+    plot_waterfall,
     reason_stability,
+    to_shap,
 )
 from interpretabnet.datasets import load_credit
 from interpretabnet.estimators import contributions as module
@@ -149,11 +152,10 @@ def test_a_bad_cutoff_is_refused(credit, options, message):
         credit[0].contributions(credit[1][:1], **options)
 
 
-def test_a_model_without_landmarks_says_what_to_do(credit):
-    old = copy.copy(credit[0])
-    del old.landmarks_
+def test_a_model_without_landmarks_says_what_to_do():
+    old = load(Path(__file__).parent / "saved_models/version_1/InterpreTabNetRegressor.zip")
     with pytest.raises(ValueError, match="Fit it again, or pass as background"):
-        old.contributions(credit[1][:1], cutoff=0.3)
+        old.contributions(pd.DataFrame(np.nan, [0], old.schema_.names), cutoff=0.3)
 
 
 def test_signs_follow_the_directions_and_codes_are_named(credit, tmp_path):
@@ -185,3 +187,88 @@ def test_reasons_are_compared_between_refits(mixed):
     model = InterpreTabNetRegressor(**SMALL | {"max_epochs": 20})
     found = reason_stability(model, pa.table(X.reset_index(drop=True)), y, 2, random_state=0, top=2)
     assert found["same first reason"] > 0.8 and found.index[1] == "first 2 in common"
+
+
+def test_refits_explain_the_class_of_interest_from_the_cutoff(mixed):
+    X = mixed[0][["a", "b"]]
+    labels = np.where(X["a"] > 0.5, "bad", "good")
+    model, seen = InterpreTabNetClassifier(positive_class="bad", **SMALL | {"max_epochs": 20}), []
+
+    def contributions(refit, rows):
+        seen.append((refit.model_.positive, rows["a"].min()))
+        return refit.contributions(rows)
+
+    reason_stability(model, X, labels, 2, random_state=0, contributions=contributions)
+    assert len(seen) == 2 and all(positive == "bad" and least > 0 for positive, least in seen)
+    found = reason_stability(model, X, labels, 2, random_state=0, cutoff=0.5, groups=np.arange(200) // 2)
+    assert found["same first reason"] > 0.8
+
+
+@pytest.fixture(scope="module")
+def explained(mixed):
+    X, y = mixed[0].reset_index(drop=True), mixed[1]
+    model = InterpreTabNetRegressor(**SMALL).fit(X, y)
+    return model, X[:30], model.contributions(X[:30])
+
+
+def assert_own_values(reasons, X):
+    for row, name, value in zip(reasons.index, reasons["column"], reasons["value"], strict=True):
+        assert value == X.loc[row, name] or (pd.isna(value) and pd.isna(X.loc[row, name]))
+
+
+def test_rearranged_contributions_keep_their_own_values(explained):
+    model, X, found = explained
+    ordered = found.sort_values("a")
+    for changed in (ordered, ordered[ordered["b"] > 0], found.iloc[::-1, ::-1], pd.concat([found[20:], found[:25]])):
+        assert_own_values(leading_reasons(changed, X), X)
+        expected = model.predict(X.loc[changed.index])
+        explanation = to_shap(changed, X)
+        np.testing.assert_allclose(explanation.base_values + explanation.values.sum(axis=1), expected, atol=0.01)
+        np.testing.assert_array_equal(explanation[:, "a"].data, X["a"][changed.index])
+        assert plot_waterfall(changed, X).lines[0].get_xdata()[-1] == pytest.approx(expected[0], abs=0.01)
+    plt.close("all")
+    for table in (X.to_numpy(), X.to_numpy()[ordered.index], X.loc[ordered.index].reset_index(drop=True)):
+        assert_own_values(leading_reasons(ordered, table), X)
+    assert_own_values(leading_reasons(found.drop(columns="a"), X), X)
+    parts = [model.contributions(part.to_numpy()) for part in (X[:10], X[10:])]
+    assert_own_values(leading_reasons(pd.concat(parts, ignore_index=True), X), X)
+
+
+@pytest.mark.parametrize("show", [leading_reasons, plot_waterfall, to_shap])
+def test_contributions_that_lost_their_rows_are_refused(explained, show):
+    model, X, found = explained
+    for changed, table in [
+        (found.sort_values("a").reset_index(drop=True), X),
+        (found.sort_values("a").reset_index(drop=True), X.to_numpy()),
+        (found[5:].reset_index(drop=True), X),
+        (found, X.sort_values("a").reset_index(drop=True)),
+        (found.iloc[:, ::-1], X.to_numpy()),
+    ]:
+        with pytest.raises(ValueError, match="rows that were explained"):
+            show(changed, table)
+    with pytest.raises(ValueError, match="different models, outputs or references"):
+        show(pd.concat([found, model.contributions(X[:2], background=X[:3])]))
+
+
+@pytest.mark.parametrize("show", [plot_waterfall, to_shap])
+def test_contributions_that_no_longer_add_up_are_refused(explained, show):
+    found = explained[2]
+    dropped, zeroed, summed = found.drop(columns="a"), found.clip(lower=0), found.assign(all=found.sum(axis=1))
+    for changed in (dropped, zeroed, summed, 100 * found, found / 2, found.abs(), found.mul(found["a"], axis=0)):
+        with pytest.raises(ValueError, match=r"no longer add up|attrs hold the baseline"):
+            show(changed)
+
+
+def test_cells_with_one_wording_are_one_reason(credit, tmp_path):
+    model, X = credit
+    X = X[:20]
+    lines = [f"PAY_{month},,Late payments" for month in range(1, 7)]
+    (tmp_path / "codes.csv").write_text("\n".join(["column,value,reason", *lines, "*,1,A value of 1"]))
+    found = model.contributions(X)
+    reasons = leading_reasons(found, X, top=23, codes=tmp_path / "codes.csv")
+    sums = reasons.pivot(columns="column", values="contribution").fillna(0)
+    late = found.filter(regex=r"PAY_\d").where(X != 1, 0).sum(axis=1)
+    np.testing.assert_allclose(sums["Late payments"], late, atol=1e-12)
+    np.testing.assert_allclose(sums["A value of 1"], found.where(X == 1, 0).sum(axis=1), atol=1e-12)
+    np.testing.assert_allclose(sums["LIMIT_BAL"], found["LIMIT_BAL"])
+    assert reasons["contribution"].abs().groupby(level=0).is_monotonic_decreasing.all()

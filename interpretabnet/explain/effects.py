@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['Effects', 'effects']
 
-# %% ../../nbs/library/explain/effects.ipynb #c73dd61c
+# %% ../../nbs/library/explain/effects.ipynb #39493467
 @dataclass(frozen=True, eq=False, repr=False)
 class Effects:
     """What each column does to a model's predictions.
@@ -73,8 +73,14 @@ class Effects:
         return own.figure
 
     def _draw(self, ax: Axes, name: Hashable) -> None:
-        points = commonest(self._curves[name])
-        points["x"] = lay_out(ax, self._probe, self._probe.names.index(name), points)
+        points, j = commonest(self._curves[name]), self._probe.names.index(name)
+        if (
+            points["apart"].all()
+            and len(points) > 12
+            and not getattr(self._probe.frame.dtypes.iloc[j], "ordered", False)
+        ):
+            points = points.sort_values("effect")
+        points["x"] = lay_out(ax, self._probe, j, points)
         curve, apart = points[~points["apart"]], points[points["apart"]]
         ax.fill_between("x", "low", "high", data=curve, color=LOWERS, alpha=0.2, linewidth=0)
         ax.plot("x", "effect", data=curve, color=LOWERS)

@@ -27,17 +27,19 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['Interactions', 'interactions']
 
-# %% ../../nbs/library/explain/interactions.ipynb #c0758052
+# %% ../../nbs/library/explain/interactions.ipynb #ce4be627
 _Floats = NDArray[np.float64]
+# The part of the difference that each of the four predictions takes, in each way of removing it: [ways, 4, 1, 1].
+_WAYS = (np.vstack([np.full(4, 0.25), np.eye(4)]) * [1, -1, -1, 1])[..., None, None]
 
 
 def _strength(probe: Probe, neither: _Floats, one: _Floats, other: _Floats, both: _Floats) -> float:
-    quarter = (neither - one - other + both) / 4
-    before = np.array([neither, both, one, other])
-    after = before - [quarter, quarter, -quarter, -quarter]
-    return float(4 * np.square(probe.back(before) - probe.back(after)).mean() / (probe.back(before).var() or 1))
+    corners = np.array([neither, one, other, both])
+    before, after = probe.back(corners), probe.back(corners - _WAYS * (neither - one - other + both))
+    costs = np.square(before - after).sum(axis=1)
+    return float(np.mean(0.9 * costs.min(axis=0) + 0.1 * costs[0]) / (before.var() or 1))
 
-# %% ../../nbs/library/explain/interactions.ipynb #7c626250
+# %% ../../nbs/library/explain/interactions.ipynb #f9ae8c73
 def _few(grid: pd.DataFrame) -> pd.DataFrame:
     "The four points that stand for most rows: the commonest levels, or the middle of each quarter."
     if grid["apart"].all() or len(grid) <= 4:
@@ -66,13 +68,13 @@ def _draw_pair(ax: Axes, probe: Probe, a: int, b: int) -> None:
             f"C{i}:",
             x[apart],
             solid[i, apart],
-            f"C{i}.",
+            f"C{i}o",
             x[apart],
             dotted[i, apart],
-            f"C{i}_",
+            f"C{i}x",
         )
     ax.legend(title=shorten(probe.names[b], 18), fontsize=8, frameon=False).get_title().set_parse_math(False)
-    ax.set_xlabel("Dotted, or dashes: the two curves alone", fontsize=8)
+    ax.set_xlabel("Solid: the model. Dotted, or ×: the two curves alone.", fontsize=8)
     label_effects(ax, probe, str(probe.names[a]), [solid, dotted])
 
 # %% ../../nbs/library/explain/interactions.ipynb #41173c79

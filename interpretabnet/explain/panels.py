@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/panels.ipynb #c287b92d
+# %% ../../nbs/library/explain/panels.ipynb #da51a981
 _TICKS: dict[str, Callable[[float], str]] = {
     "date": lambda seconds: f"{pd.Timestamp(seconds, unit='s'):%Y-%m-%d}",
     "duration": lambda seconds: f"{seconds / 86_400:.3g} days",
@@ -35,28 +35,39 @@ def commonest(grid: pd.DataFrame) -> pd.DataFrame:
     return grid.nlargest(40, "share").sort_index()
 
 
-def lay_out(ax: Axes, probe: Probe, j: int, grid: pd.DataFrame) -> NDArray[np.float64]:
-    "Label the horizontal axis for column `j`, draw where its rows are, and return the place of each point of `grid`."
+def _curve_axis(curve: pd.DataFrame, kind: str) -> tuple[Any, dict[float, str]]:
+    "The places of a curve's points, and the label at each tick's place."
     from matplotlib.ticker import MaxNLocator
 
+    x, show = curve["number"].to_numpy(), _TICKS.get(kind, show_tick)
+    ticks = MaxNLocator(5, steps=[1, 2, 5]).tick_values(x[0], x[-1])
+    places, tick_places = x, ticks
+    usual = np.quantile(abs(x), 0.75, weights=curve["share"], method="inverted_cdf") or abs(x[x != 0]).min()
+    if abs(x).max() > 10 * usual:
+        powers = 10 ** np.arange(np.floor(np.log10(usual)), np.log10(abs(x).max()))
+        ticks = np.r_[-powers, 0, powers]
+        places, tick_places = np.arcsinh(2 / powers[0] * x), np.arcsinh(2 / powers[0] * ticks)
+    shown = (x[0] <= ticks) & (ticks <= x[-1])
+    return places, dict(zip(tick_places[shown], map(show, ticks[shown]), strict=True))
+
+
+def lay_out(ax: Axes, probe: Probe, j: int, grid: pd.DataFrame) -> NDArray[np.float64]:
+    "Label the horizontal axis for column `j`, draw where its rows are, and return the place of each point of `grid`."
     curve, apart = grid[~grid["apart"]], grid[grid["apart"]]
     grey: dict[str, Any] = {"color": "0.86", "linewidth": 0, "transform": ax.get_xaxis_transform()}
-    low, high, ticks = 0, 0, {}
+    x, ticks, end, gap = [], {}, 0, 1
     if len(curve):
-        low, high = curve["number"].min(), curve["number"].max()
-        show = _TICKS.get(probe.schema.columns[j].kind, show_tick)
-        ticks = {x: show(x) for x in MaxNLocator(4, steps=[1, 2, 5]).tick_values(low, high) if low <= x <= high}
-        density = curve["share"] / np.gradient(curve["number"])
-        ax.fill_between(curve["number"], _FOOT * density / density.max(), step="mid", **grey)
-    gap = (high - low) / 6 or 1
-    places = high + gap * np.arange(1.2, len(apart) + 1)
+        x, ticks = _curve_axis(curve, probe.schema.columns[j].kind)
+        end, gap, density = x[-1], np.ptp(x) / 6, curve["share"] / np.gradient(x)
+        ax.fill_between(x, _FOOT * density / density.max(), step="mid", **grey)
+    places = end + gap * np.arange(1.2, len(apart) + 1)
     ax.bar(places, _FOOT * apart["share"] / max(curve["share"].sum(), grid["share"].max()), 0.7 * gap, **grey)
-    ticks |= {x: shorten(show_value(value), 14) for x, value in zip(places, apart["value"], strict=True)}
-    crowded = len(ticks) * max(map(len, ticks.values())) > 48
-    ax.set_xticks(
-        list(ticks), ticks.values(), rotation=90 if crowded else 0, fontsize=6 if len(ticks) > 24 else 9, **AS_TEXT
-    )
-    return np.append(curve["number"], places)
+    ticks |= {place: shorten(show_value(value), 14) for place, value in zip(places, apart["value"], strict=True)}
+    rotation = 90 if len(ticks) * max(map(len, ticks.values())) > 48 else 0
+    ax.set_xticks(list(ticks), ticks.values(), rotation=rotation, fontsize=min(9, 200 / len(ticks)), **AS_TEXT)
+    if grid["share"].sum() < 0.999:
+        ax.set_xlabel(f"The {len(grid)} commonest values", fontsize=8)
+    return np.append(x, places)
 
 
 def label_effects(ax: Axes, probe: Probe, title: str, effects: Any) -> None:
@@ -65,7 +76,7 @@ def label_effects(ax: Axes, probe: Probe, title: str, effects: Any) -> None:
     ax.yaxis.set_major_formatter("×{x:g}" if probe.log_link else show_tick)
     if len(probe.classes):
         unit = f"Change in probability\nof {shorten(probe.classes[probe.position], 18)}"
-        ax.yaxis.set_major_formatter(lambda value, _: f"{100 * value:+.3g} pts")
+        ax.yaxis.set_major_formatter(lambda value, _: f"{100 * value:+.3g} pts" if value else "0")
     low, high = np.nanmin(effects, initial=neutral), np.nanmax(effects, initial=neutral)
     room = (high - low) / 3.5 or 0.01
     ax.set_ylim(low - room, high + room / 5)

@@ -6,33 +6,25 @@
 __all__ = ['correlations', 'interpre_stability', 'band_shares', 'mean_r', 'rank_correlation', 'top_k_membership',
            'top_k_agreement']
 
-# %% ../../nbs/11_interpre_stability.ipynb #30b58fe3
+# %% ../../nbs/11_interpre_stability.ipynb #dd11ae1d
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
-from sklearn.utils import check_scalar
+from sklearn.utils import check_array, check_scalar
 
-# %% ../../nbs/11_interpre_stability.ipynb #f96e0c9d
+# %% ../../nbs/11_interpre_stability.ipynb #bc3fd565
 def _as_matrix(importances: ArrayLike) -> NDArray[np.float64]:
     """Check that there is one finite vector per model, and line up vectors that name their features."""
     if isinstance(importances, list | tuple) and all(isinstance(vector, pd.Series) for vector in importances):
         importances = pd.DataFrame(list(importances))
-    values = np.asarray(importances, dtype=np.float64)
-    if values.ndim != 2 or min(values.shape) < 2:
+    if np.ndim(importances) != 2 or min(np.shape(importances)) < 2:
         raise ValueError(
-            f"`importances` must have shape [models, features] with at least 2 of each, got shape {values.shape}."
+            f"`importances` needs the shape [models, features], at least 2 of each, not {np.shape(importances)}."
         )
-    if not np.isfinite(values).all():
-        model, column = np.argwhere(~np.isfinite(values))[0].tolist()
-        feature = importances.columns[column] if isinstance(importances, pd.DataFrame) else column
-        raise ValueError(
-            f"The importance of feature {feature!r} in model {model} is {values[model, column]}. "
-            "Every value must be finite; use 0 for a feature that a model does not use."
-        )
-    return values
+    return np.asarray(check_array(importances, dtype=float, input_name="importances"))
 
 
 def _pairs(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
