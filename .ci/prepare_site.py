@@ -23,7 +23,8 @@ ROOT = Path(__file__).resolve().parents[1]
 SPARE_SVG_LINKS = """<script>
 document.querySelectorAll("svg a").forEach(link => Object.defineProperty(link, "href", {value: ""}));
 </script>"""
-WIDE_PAGE = "---\npage-layout: full\ntoc-location: body\n"
+COLUMNS_ON_A_PHONE = 3
+WIDE_PAGE = "---\npage-layout: full\ntoc: false\n"
 
 
 def entry(name: str | None, kind: str | None, text: str) -> str:
@@ -94,12 +95,13 @@ def inline(image: re.Match[str]) -> str:
 
 
 def with_labels(html: str) -> str:
-    """Label the cells of a table that ends in verdicts, so that a phone can show each row as a card."""
+    """Label the cells of each wide table, so that a phone can show its rows as cards. Merged cells rule that out."""
     soup = BeautifulSoup(html, "html.parser")
-    for table in soup.select("table"):
-        headings = [heading.get_text() for heading in table.select("thead th")]
-        if {"verdict", "result"} & set(headings) and len(table.select("thead tr")) == 1:
-            table["class"] = [*table.get("class", []), "verdicts"]
+    for table in soup.select("table:not(:has([colspan], [rowspan]))"):
+        columns = zip(*(row.select("th") for row in table.select("thead tr")), strict=False)
+        headings = [" ".join(cell.get_text() for cell in column).strip() for column in columns]
+        if len(headings) > COLUMNS_ON_A_PHONE:
+            table["class"] = [*table.get("class", []), "cards"]
             for row in table.select("tbody tr"):
                 for heading, cell in zip(headings, row.select("th, td"), strict=False):
                     cell["data-label"] = heading
