@@ -71,9 +71,11 @@ website:
               - library/table/values.ipynb
               - library/table/cells.ipynb
               - library/table/spellings.ipynb
+              - library/table/profile.ipynb
               - library/table/schema.ipynb
               - library/table/targets.ipynb
               - library/table/encoding.ipynb
+              - library/table/layout.ipynb
               - library/table/files.ipynb
               - library/table/copies.ipynb
               - library/table/later.ipynb
