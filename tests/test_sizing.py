@@ -8,6 +8,7 @@ from small import classifier, regressor, same, table
 
 from interpretabnet import InterpreTabNetRegressor
 from interpretabnet.estimators import jobs
+from interpretabnet.kernels.runtime import kernels_compile
 from interpretabnet.train import length, loop
 
 X, value, label = table()
@@ -16,6 +17,7 @@ X, value, label = table()
 @pytest.fixture
 def clock(monkeypatch):
     """A clock on which each step of training takes one second, and nothing else takes any time."""
+    kernels_compile()  # or the real seconds of compiling would be added to the limit
     clock, draw = SimpleNamespace(now=0, monotonic=lambda: clock.now), loop.draw_noise
 
     def slow(*args):
@@ -29,6 +31,7 @@ def clock(monkeypatch):
 
 
 @pytest.mark.parametrize("extra", [{}, {"steps_per_epoch": 500}, {"pretrain_epochs": 1000}])
+@pytest.mark.filterwarnings("ignore::interpretabnet.train.length.TimeLimitWarning")
 def test_a_time_limit_is_used_and_ends_annealed(clock, extra):
     model = classifier(time_limit=60, max_epochs=1000, patience=1000, **extra).fit(X, label)
     assert 51 <= clock.now <= 60
@@ -46,6 +49,17 @@ def test_self_training_keeps_what_the_labels_taught(make, y, capsys):
     model = make(verbose=1).fit(X[:100], y[:100], X_unlabeled=table(300, seed=1)[0])
     assert "Self-training" in (shown := capsys.readouterr().out) and "Pretraining" not in shown
     assert model.score(X[100:], y[100:]) > make().fit(X[:100], y[:100]).score(X[100:], y[100:]) - 0.1
+
+
+def test_a_time_limit_too_short_to_learn_warns(clock):
+    with pytest.warns(length.TimeLimitWarning, match="only 2. steps"):
+        classifier(time_limit=25, max_epochs=100, patience=100).fit(X, label)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", [{"time_limit": 300}, {"time_limit": 150, "patience": 1}], ids=str)
+def test_a_time_limit_that_leaves_enough_steps_is_quiet(clock, options):
+    classifier(**{"max_epochs": 1000, "patience": 1000} | options).fit(X, label)
 
 
 def test_a_generous_time_limit_changes_nothing(clock):

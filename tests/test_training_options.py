@@ -77,6 +77,14 @@ def test_the_loss_breaks_the_ties_of_a_scorer_that_a_rare_class_leaves_flat(scor
     assert model.predict_proba(rows)[:, 1].mean() == pytest.approx(y.mean(), abs=0.02)
 
 
+def test_members_that_share_their_validation_rows_are_judged_together():
+    model = regressor(n_members=4).fit(X, value, X_val=X_val, y_val=value_val)
+    assert len(set(model.best_epoch_)) == 1
+    alone = np.square(model.model_.member_outputs(X_val)[..., 0] - value_val).mean() / value.var()
+    together = np.square(model.predict(X_val) - value_val).mean() / value.var()
+    assert abs(model.history_["val_loss"].min() - together) < abs(model.history_["val_loss"].min() - alone)
+
+
 def test_a_scoring_function_sees_the_rows_that_it_scores():
     def scorer(model, rows, y):
         assert np.array_equal(y, label[rows.index])

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/fitting.ipynb #f2acd748
+# %% ../../nbs/library/estimators/fitting.ipynb #a5193fda
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,7 +39,7 @@ from ..table.encoding import Floats
 from ..table.readout import count_classes
 from ..table.targets import NumberTargets
 from ..train.batches import Batch, Folds, join_folds
-from ..train.length import Pace
+from ..train.length import STEPS_TO_LEARN, Pace, TimeLimitWarning
 from ..train.loop import Score, Trainer, run_epochs
 from ..train.losses import loss_for
 from ..train.objectives import Objective, Supervised, custom_loss, soft_cross_entropy, squared_error
@@ -116,7 +117,7 @@ def _phases(fit: Fit, network: Network) -> list[Phase]:
         phases.insert(0, Phase("Pretraining", objective, folds, config, 0.5 if labels.targets else 1))
     return phases
 
-# %% ../../nbs/library/estimators/fitting.ipynb #10a5498a
+# %% ../../nbs/library/estimators/fitting.ipynb #9081affe
 _BESIDE_THE_RESULT = {"verbose", "callback", "checkpoint", "device", "random_state", "pretrained"}
 
 
@@ -166,6 +167,16 @@ def _run(fit: Fit, network: Network, phases: Sequence[Phase]) -> list[Run]:
         callback=phase.callback,
         graph=not (callable(asked.loss) or blocks_of(network)),
     )
+    cut_short = (
+        trainer.end <= trainer.epoch * trainer.steps and 2 * trainer.end < phase.config.max_epochs * trainer.steps
+    )
+    if cut_short and trainer.end < STEPS_TO_LEARN and phase.title == "Training":
+        warnings.warn(
+            f"time_limit={asked.time_limit} left time for only {trainer.end:.0f} steps of training, so the model may "
+            "have learned little. Raise time_limit, or fit on fewer rows or columns.",
+            TimeLimitWarning,
+            stacklevel=2,
+        )
     if len(phases) > 1:
         part_members(phase.objective, objectives)
     runs = []
@@ -175,7 +186,8 @@ def _run(fit: Fit, network: Network, phases: Sequence[Phase]) -> list[Run]:
         measures = {key: torch.tensor(values, dtype=torch.float64)[:, own] for key, values in state["history"].items()}
         history = pd.DataFrame({key: values.nanmean(1).numpy() for key, values in measures.items()})
         history.index = pd.RangeIndex(1, len(history) + 1, name="epoch")
-        runs.append(Run(history.head(best.max() + phase.config.patience), best, state, interrupted))
+        last = (best + state["waited"].numpy()[own]).max()  # a model may have stopped before the others
+        runs.append(Run(history.head(last), best, state, interrupted))
     return runs
 
 # %% ../../nbs/library/estimators/fitting.ipynb #54e776ae

@@ -23,7 +23,7 @@ from interpretabnet.train.optimiser import TrainConfig
 
 Auto = Literal["auto"]
 
-# %% ../../nbs/library/estimators/parameters.ipynb #4ac82193
+# %% ../../nbs/library/estimators/parameters.ipynb #7a47f175
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Blocks:
     """
@@ -64,7 +64,7 @@ class _Blocks:
 
     n_d: int | Auto = "auto"
     n_a: int = Architecture.n_a
-    n_steps: int = Architecture.n_steps
+    n_steps: int = 2
     gamma: float = 1.5
     lambda_sparse: float = 1e-3
     n_members: int | Auto = "auto"

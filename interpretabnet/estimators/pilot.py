@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/pilot.ipynb #f200a069
+# %% ../../nbs/library/estimators/pilot.ipynb #eda30464
 import copy
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +16,7 @@ from scipy.stats import entropy
 
 from .defaults import Kind, pick, resolve_auto
 from .parameters import Parameters
+from ..formats.packing import blocks_of
 from ..kernels.backend import set_backend
 from ..nn.network import Network
 from ..table.readout import Targets, count_classes
@@ -26,7 +27,7 @@ from ..train.losses import loss_for
 from ..train.objectives import Supervised
 from ..train.optimiser import TrainConfig
 
-# %% ../../nbs/library/estimators/pilot.ipynb #3415c2c2
+# %% ../../nbs/library/estimators/pilot.ipynb #3a2094e7
 _FEWEST_ROWS, _LARGE, _SHORTEST_LIMIT, _FEWEST_ROWS_SEEN = 200, 5000, 10, 300_000
 
 
@@ -70,7 +71,7 @@ def run_pilot(
     objective = set_backend(Supervised(network, loss_for(targets), 1e-3), settings.backend)
     pace = Pace(deadline, 0.25) if settings.time_limit else None
     trainer = Trainer(objective, folds, pick(TrainConfig, settings), device, pace=pace)
-    if run_epochs(trainer, graph=False)[1]:
+    if run_epochs(trainer, graph=not blocks_of(network))[1]:
         raise KeyboardInterrupt  # there is no model to keep yet
     losses, constant = [loss for (loss,) in trainer.history["val_loss"]], _constant_loss(folds, count_classes(targets))
     if folds.train.size + folds.valid.size < _LARGE:

@@ -18,7 +18,7 @@ from torch import Tensor
 
 Indices = NDArray[np.int64]
 
-# %% ../../nbs/library/train/batches.ipynb #a94a7bae
+# %% ../../nbs/library/train/batches.ipynb #d074c93c
 class Batch(NamedTuple):
     "Folds, under any leading axes: [rows] for a table, [ghosts, members, rows] for a batch."
 
@@ -41,6 +41,11 @@ class Folds:
     seeds: Indices  # [members]
     n_models: int = 1  # whose members these are, in equal numbers
 
+    def shares_validation(self) -> bool:
+        "Whether the members of each model are judged on the same rows."
+        by_model = self.valid.reshape(self.n_models, len(self.seeds) // self.n_models, -1)
+        return bool((by_model == by_model[:, :1]).all())
+
 
 def join_folds(parts: Sequence[Folds]) -> Folds:
     "The rows of several models' members, as those of one run."
@@ -55,7 +60,10 @@ def join_folds(parts: Sequence[Folds]) -> Folds:
         len(parts),
     )
 
-# %% ../../nbs/library/train/batches.ipynb #6e4d856b
+# %% ../../nbs/library/train/batches.ipynb #02ca10fa
+_FEWEST_SHARED = 1000
+
+
 def hold_out(strata: NDArray[Any], n_valid: int, n_members: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
     "The training rows and the (at most `n_valid`) validation rows of each member, with `strata` in proportion."
     shuffled = rng.permutation(len(strata))
@@ -64,7 +72,8 @@ def hold_out(strata: NDArray[Any], n_valid: int, n_members: int, rng: np.random.
     place = (np.arange(len(order)) - first[group] + rng.random(len(counts))[group]) / counts[group]
     alone = counts[group] == 1
     ring = order[~alone][np.argsort(place[~alone])]
-    turns = np.stack([np.roll(ring, -member * len(ring) // n_members) for member in range(n_members)])
+    shared = _FEWEST_SHARED <= n_valid <= len(ring) / 10
+    turns = np.stack([np.roll(ring, 0 if shared else -member * len(ring) // n_members) for member in range(n_members)])
     n_valid = min(n_valid, len(ring) // 2)
     return np.hstack([turns[:, n_valid:], np.tile(order[alone], (n_members, 1))]), turns[:, :n_valid].copy()
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/train/loop.ipynb #7ca3d5a8
+# %% ../../nbs/library/train/loop.ipynb #0868e425
 import io
 import math
 import sys
@@ -33,7 +33,7 @@ from ..nn.members import TILE_ROWS, whole_tiles
 from .batches import Batch, Folds, batch_shape, draw_epoch
 from .devices import ProcessGroup
 from .length import Pace
-from .objectives import Objective
+from .objectives import Objective, Supervised
 from .optimiser import Optimiser, TrainConfig, schedule
 from .replay import CpuReplayStep, CudaGraphStep
 
@@ -110,7 +110,7 @@ def progress(title: str, done: int, total: int, shown: bool) -> Iterator[Callabl
         yield show
         bar.total = bar.n  # a run that stops early is complete
 
-# %% ../../nbs/library/train/loop.ipynb #5bcfde87
+# %% ../../nbs/library/train/loop.ipynb #7e529614
 _CELLS_AT_ONCE = 2**20
 Score = Callable[[NDArray[Any]], Sequence[float | None]]
 
@@ -140,7 +140,12 @@ def validate(objective: Objective, folds: Folds, score: Score | None = None) -> 
     for part, real in zip(index.split(at_once), (places < n).split(at_once), strict=True):
         batch = table.take(part)
         outcome = objective(batch, *draw_noise(objective, rngs, part))
-        total += (outcome.losses * real).sum((0, 2))
+        losses = outcome.losses
+        if isinstance(objective, Supervised) and folds.shares_validation():
+            by_model = outcome.outputs.unflatten(1, (folds.n_models, -1))
+            together = by_model.mean(2, keepdim=True).expand_as(by_model).flatten(1, 2)
+            losses = objective.loss(together, batch.targets) * batch.weights
+        total += (losses * real).sum((0, 2))
         weight += (batch.weights * real).sum((0, 2))
         outputs += [outcome.outputs] if score else []
     loss = (total / weight.clamp(min=1e-30)).cpu().double()
