@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/library/cli.ipynb #b77243e8
+# %% ../nbs/library/cli.ipynb #957d77b5
 import argparse
 import re
 import sys
@@ -16,20 +16,27 @@ from typing import Any, NoReturn
 from . import __version__
 from .estimators.loading import load
 from .report.cautions import find_cautions
-from .report.decisions import score_file
+from .report.decisions import decline_rule, score_file
 from .report.evidence import fit_model, gather_evidence
 from .report.problem import define_problem
 from .report.results import prepare_folder, write_report
+from .report.typed import file_options
 from .report.verdict import judge
 
-# %% ../nbs/library/cli.ipynb #b64e3e62
+# %% ../nbs/library/cli.ipynb #d56ee8b5
 _FIT = {
     "target": "the column to predict",
     "out_dir": "the folder for the results (default: results)",
+    "overwrite": "replace the results of an earlier run",
     "budget": "smoke, standard or full (default: standard)",
     "seed": "governs the held-out rows and the fit (default: 0)",
     "task": "auto, classification or regression (default: auto)",
-    "positive": "of two classes, the one to explain (default: 1, true or yes, and otherwise the rarer)",
+    "positive": "of two classes, the one of interest; unless they are 0/1, a cut-off or directions need it",
+    "loss": "squared_error, poisson, gamma, tweedie or quantile (default: squared_error)",
+    "power": "with --loss tweedie, its power (default: 1.5)",
+    "quantile": "with --loss quantile, which one (default: 0.5)",
+    "weight": "a column that says how much each row counts",
+    "exposure": "a column that the target is a total over, such as years on cover; the model predicts the rate",
     "drop": "columns to leave out, with commas between them",
     "categorical_features": "columns of numbers that are codes",
     "monotonic_cst": "directions to guarantee, such as income:-1,late_payments:1",
@@ -45,6 +52,8 @@ _SCORE = {
     "out": "the CSV file to write",
     "cutoff": "decline the rows whose prediction, or probability of the bad class, is at least this",
     "reasons": "the most adverse reasons to give for a declined row",
+    "reason_codes": "a CSV file of column, value and reason, to word and merge the reasons; fit writes a start",
+    "spread": "add how far the model's members disagree",
     "positive": "the bad one of two classes (default: the positive class of the fit)",
 }
 _READING = {
@@ -55,11 +64,20 @@ _READING = {
     "header_row": "the row with the column names, counted from 1, or 0 if there is none",
     "footer_rows": "how many rows to leave out at the end",
     "date_format": "such as %%d/%%m/%%Y",
+    "latest_year": "the latest year that two digits can mean, such as 2010 for dates of birth",
     "missing": "further cells that mean 'unknown', such as ?,-999",
 }
-_TYPES = {"seed": int, "reasons": int, "header_row": int, "footer_rows": int, "cutoff": float}
+_TYPES = {
+    "seed": int,
+    "reasons": int,
+    "header_row": int,
+    "footer_rows": int,
+    "latest_year": int,
+    "cutoff": float,
+    "power": float,
+}
 
-# %% ../nbs/library/cli.ipynb #77fca95a
+# %% ../nbs/library/cli.ipynb #d84396dc
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See {self.prog} --help.\n")
@@ -71,7 +89,8 @@ def _flag(name: str) -> str:
 
 def _add_flags(group: Any, flags: dict[str, str]) -> None:
     for name, text in flags.items():
-        group.add_argument(_flag(name), help=text, type=_TYPES.get(name, str), required=name in ("target", "out"))
+        kind: Any = {"action": "store_true"} if name in ("overwrite", "spread") else {"type": _TYPES.get(name)}
+        group.add_argument(_flag(name), help=text, required=name in ("target", "out"), **kind)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -81,7 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     for run, flags in ((fit, _FIT), (score, _SCORE)):
         # A flag that is not given is not passed on, so the functions' own defaults hold.
         command = commands.add_parser(run.__name__, help=run.__doc__, argument_default=argparse.SUPPRESS)
-        command.set_defaults(run=run)
+        command.set_defaults(run=run, flags=flags | _READING)
         if run is score:
             command.add_argument("model", help="a saved model, such as results/model.zip")
         command.add_argument("path", help="a CSV, Excel or Parquet file")
@@ -91,35 +110,42 @@ def _parser() -> argparse.ArgumentParser:
         )
     return parser
 
-# %% ../nbs/library/cli.ipynb #8a3533ca
-def fit(path: str, target: str, out_dir: str = "results", budget: str = "standard", **options: Any) -> None:
+# %% ../nbs/library/cli.ipynb #eee9277f
+def fit(
+    path: str, target: str, out_dir: str = "results", budget: str = "standard", overwrite: bool = False, **options: Any
+) -> None:
     """Fit a model to a file, and report whether to trust it."""
     problem = define_problem(path, target, **options)
-    folder = prepare_folder(out_dir, problem)
+    folder = prepare_folder(out_dir, problem, overwrite)
     print(problem, *problem.notes, *(caution.text for caution in find_cautions(problem)), sep="\n", flush=True)
-    evidence = gather_evidence(problem, fit_model(problem, budget, verbose=1), budget, verbose=True)
-    written = write_report(evidence, folder)
+    model = fit_model(problem, budget, verbose=1)
+    if problem.cutoff:
+        print(decline_rule(model, problem.cutoff), flush=True)
+    evidence = gather_evidence(problem, model, budget, verbose=True)
     verdict, checks = judge(evidence)
-    print(verdict.answer, *(f"[{check.grade}] {check.question} {check.answer}" for check in checks), *written, sep="\n")
+    print(verdict.answer, *checks, *write_report(evidence, folder, overwrite), sep="\n")
 
 
-def score(model: str, path: str, out: str, sep: str = "", missing: str = "", **options: Any) -> None:
+def score(model: str, path: str, out: str, **options: Any) -> None:
     """Copy a file, with a saved model's prediction on every row."""
-    options |= {"sep": sep.replace(r"\t", "\t") or None, "missing": [cell.strip() for cell in missing.split(",")]}
-    n_rows, n_declined = score_file(load(model), path, out, verbose=True, **options)
-    print(f"Wrote {n_rows:,} rows to {out}." + f" {n_declined:,} are declined." * ("cutoff" in options))
+    estimator = load(model)
+    n_rows, n_declined = score_file(estimator, path, out, verbose=True, **file_options(options))
+    if "cutoff" in options:
+        print(
+            decline_rule(estimator, options["cutoff"], options.get("positive")),
+            f"{n_declined:,} are declined.",
+            sep="\n",
+        )
+    print(f"Wrote {n_rows:,} rows to {out}.")
 
-# %% ../nbs/library/cli.ipynb #e5850382
-def _say(kind: str, message: Any) -> None:
-    def respelled(found: re.Match[str]) -> str:
-        name, sign = found.groups()
-        is_argument = name in _FIT | _SCORE | _READING and ("_" in name or sign or name == "missing")
-        return _flag(name) + " " * bool(sign) if is_argument else found[0]
+# %% ../nbs/library/cli.ipynb #70f8214e
+def _say(kind: str, message: Any, flags: dict[str, str]) -> None:
+    words = dict.fromkeys(re.findall(r"\w+", str(message)))
+    named = [_flag(word) for word in words if word in flags and word not in ("target", "out")]
+    hint = [f"(See {', '.join(named)}.)"] if named else []
+    print(f"{kind}:", *str(message).splitlines(), *hint, file=sys.stderr)
 
-    text = re.sub(r"(?<![\w'/\\.-])(\w+_\w+|\w+(?==)|(?<=it in )missing)(=?)", respelled, str(message))
-    print(f"{kind}: {' '.join(text.splitlines())}", file=sys.stderr)
-
-# %% ../nbs/library/cli.ipynb #21c6c07e
+# %% ../nbs/library/cli.ipynb #8b326e8d
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command `interpretabnet` with these arguments, and return its exit status."""
     words: list[str] = []
@@ -128,14 +154,15 @@ def main(argv: Sequence[str] | None = None) -> int:
             word = f"{words.pop()}={word}"  # argparse would take -7,-8 for a flag
         words.append(word)
     options = vars(_parser().parse_args(words))
+    flags = options.pop("flags")
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+        warnings.showwarning = lambda message, *_, **__: _say("warning", message, flags)
         try:
             options.pop("run")(**options)
         except (ValueError, TypeError, OSError, ImportError) as error:
-            _say("error", error)
+            _say("error", error, flags)
             return 1
         except KeyboardInterrupt:
-            _say("error", "Interrupted.")
+            _say("error", "Interrupted.", flags)
             return 130
     return 0

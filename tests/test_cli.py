@@ -43,7 +43,7 @@ def read(path):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("loans")
     flags = "--target risk --drop id --budget smoke --encoding cp1252 --missing -9,-8 --special-values -7,-6"
-    flags += " --monotonic-cst debt:1"
+    flags += " --monotonic-cst debt:1 --positive bad"
     assert run("fit", save(LOANS, folder / "loans.csv"), *flags.split(), "--out-dir", folder) == 0
     return folder
 
@@ -60,7 +60,7 @@ def test_score_copies_every_cell_and_agrees_with_the_report(folder, tmp_path, ca
     assert capsys.readouterr().err == "" and (folder / "report.html").exists()
     scored, held_out = read(tmp_path / "out.csv"), pd.read_csv(folder / "predictions.csv")
     assert scored.iloc[:, :6].equals(LOANS.astype(str))
-    assert list(scored)[6:] == ["predicted", "probability of bad", "probability of good"]
+    assert list(scored)[6:] == ["predicted", "probability of bad", "probability of good", "caution"]
     again = scored["probability of bad"].astype(float)[held_out["row"] - 1]
     assert np.allclose(again, held_out["probability of bad"], atol=1e-6)
 
@@ -92,16 +92,15 @@ def test_far_values_and_new_categories_warn_once(folder, tmp_path):
     path = save(LOANS.assign(town="Oslo", months=[999] * 150 + [3] * 90), tmp_path / "new.csv")
     with pytest.warns(UserWarning) as caught:
         score_file(load(folder / "model.zip"), path, tmp_path / "out.csv", chunk_rows=70)
-    unseen, far = (str(warning.message) for warning in caught)
-    assert "'town' has values that were not seen" in unseen
-    assert "'months' is far outside" in far and "150 row(s), first with 999" in far
+    far, unseen = (warning.message for warning in caught)
+    assert (far.column, unseen.column) == ("months", "town") and "150 row(s), first with 999" in str(far)
 
 
 @pytest.mark.parametrize(
     ("rows", "flags", "message"),
     [
         (LOANS.drop(columns="debt"), [], "lacks the model's columns ['debt']"),
-        (LOANS.assign(months=[1] * 239 + ["?"]), [], "list it in --missing"),
+        (LOANS.assign(months=[1] * 239 + ["?"]), [], "--missing"),
         (LOANS.assign(debt="1.5"), [], "--decimal"),
         (LOANS[:0], [], "no rows of data"),
         (LOANS, ["--reasons", 4], "need a cutoff"),
@@ -123,6 +122,35 @@ def test_bad_input_gives_one_line_and_changes_no_file(folder, tmp_path, monkeypa
     assert run("score", folder / "model.zip", "new.csv", "--out", "out.csv", *flags) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert message in line and {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_both_commands_say_whom_they_decline_and_refuse_to_guess(tmp_path, capsys):
+    loans = save(LOANS[["debt", "months", "risk"]], tmp_path / "loans.csv")
+    fit = ["fit", loans, "--target", "risk", "--budget", "smoke", "--encoding", "cp1252", "--out-dir", tmp_path]
+    score = ["score", tmp_path / "model.zip", loans, "--out", tmp_path / "out.csv", "--cutoff", 0.5]
+    assert run(*fit, "--cutoff", 0.5) == 1 and "--positive" in capsys.readouterr().err
+    assert run(*fit) == 0
+    assert run(*score) == 1 and "--positive" in capsys.readouterr().err
+
+    saved, rule = (tmp_path / "model.zip").read_bytes(), "Declining rows whose probability of bad is at least 0.5"
+    named = [*fit, "--cutoff", 0.5, "--positive", "Bad"]
+    assert run(*named) == 1 and "--overwrite" in capsys.readouterr().err
+    assert (tmp_path / "model.zip").read_bytes() == saved
+    for words in ([*score, "--positive", "bad"], [*named, "--overwrite"], score):
+        assert run(*words) == 0 and rule in capsys.readouterr().out.splitlines()
+
+
+def test_the_starter_file_words_the_reasons(folder, tmp_path):
+    score = ["score", folder / "model.zip", folder / "loans.csv", "--out", tmp_path / "out.csv", "--spread"]
+    score += ["--cutoff", 0.5, "--reasons", 2, "--reason-codes"]
+    assert run(*score, folder / "reason_codes.csv") == 0
+    assert set(read(tmp_path / "out.csv")["reason 1"]) <= {"", *LOANS}
+
+    read(folder / "reason_codes.csv").assign(reason="Too risky").to_csv(tmp_path / "codes.csv", index=False)
+    assert run(*score, tmp_path / "codes.csv") == 0
+    scored = read(tmp_path / "out.csv")
+    assert set(scored["reason 1"]) == {"", "Too risky"} and set(scored["reason 2"]) == {""}
+    assert (scored["spread"].astype(float) > 0).all()
 
 
 def test_a_wrong_command_gives_one_line(folder, tmp_path, capsys):

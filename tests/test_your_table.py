@@ -76,25 +76,30 @@ def test_names_and_values_stay_text(loans, graded, tmp_path):
     assert [row.td.text for row in page.select("#columns tr")[1:]] == list(loans.columns[:-1])
     assert not page.select("s, td b, td i, script")
     drawn = [ElementTree.fromstring(base64.b64decode(image["src"].partition(",")[2])) for image in page("img")]
-    assert {"<b>debt</b>", r"$\fee$", "<i>", "=2+2", "收入", "_C"} <= {text for svg in drawn for text in svg.itertext()}
+    assert {"<b>debt</b>", r"$\fee$", "<i>", "=2+2", "收入"} <= {text for svg in drawn for text in svg.itertext()}
     for name in ("predictions.csv", "reasons.csv"):
         assert not pd.read_csv(tmp_path / name, dtype=str).stack().str.startswith("=").any()
     written = pd.read_csv(tmp_path / "predictions.csv")
     assert written["row (input)"].tolist() == [f"'=HYPERLINK({row - 1})" for row in written["row"]]
 
 
-def test_a_second_run_replaces_only_its_own_files(graded, tmp_path):
+def test_a_second_run_is_refused_and_then_replaces_only_its_own_files(graded, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    first = {path: path.read_bytes() for path in write_report(graded, tmp_path) if path.suffix != ".zip"}
     write_report(graded, tmp_path)
-    assert all(path.read_bytes() == content for path, content in first.items())
-    assert (tmp_path / "notes.txt").read_text() == "mine" and len(list(tmp_path.iterdir())) == 5
+    (tmp_path / "reason_codes.csv").write_text("column,reason\nwait,Too new\n")
+    first = {path: path.read_bytes() for path in tmp_path.iterdir() if path.suffix != ".zip"}
+    for second_run in (lambda: prepare_folder(tmp_path, graded.problem), lambda: write_report(graded, tmp_path)):
+        with pytest.raises(FileExistsError, match="overwrite"):
+            second_run()
+    write_report(graded, tmp_path, overwrite=True)
+    assert all(path.read_bytes() == content for path, content in first.items()) and len(list(tmp_path.iterdir())) == 6
 
+    (tmp_path / "model.zip").unlink()
     with pytest.raises(FileExistsError, match="the input table"):
-        prepare_folder(tmp_path, define_problem(tmp_path / "predictions.csv", "row"))
+        prepare_folder(tmp_path, define_problem(tmp_path / "predictions.csv", "row"), overwrite=True)
     (tmp_path / "report.html").write_text("my own report")
     with pytest.raises(FileExistsError, match=r"report\.html"):
-        write_report(graded, tmp_path)
+        write_report(graded, tmp_path, overwrite=True)
     assert (tmp_path / "report.html").read_text() == "my own report"
 
 
@@ -108,7 +113,7 @@ def test_a_folder_that_takes_no_file_is_refused_before_training(graded, tmp_path
     assert list(prepare_folder(tmp_path / "new", graded.problem).iterdir()) == []
 
 
-def test_a_broken_lightgbm_costs_only_the_comparison(graded, tmp_path):
+def test_a_broken_lightgbm_leaves_the_linear_challenger(graded, tmp_path):
     def without_openmp(name, *arguments, real=builtins.__import__, **options):
         if name == "lightgbm":
             raise OSError("Library not loaded: libomp.dylib")
@@ -119,6 +124,7 @@ def test_a_broken_lightgbm_costs_only_the_comparison(graded, tmp_path):
     assert all(path.exists() for path in write_report(evidence, tmp_path))
     assert [cell.text for cell in page_in(tmp_path).select("#scores tr")[0]("th")][1:] == [
         "This model",
+        "Linear model",
         "Constant guess",
     ]
 
@@ -154,8 +160,7 @@ def test_a_report_for_a_validator(tmp_path):
     assert change.max() < 1e-6 and change.min() < -1e-3
     assert page.select_one("#directions tr").text.replace("\xa0", " ") == "Never risesincome, months"
 
-    months = [curve.index.name for curve in evidence.curves].index("months")
-    assert evidence.curves[months].index.min() >= 0 and evidence.code_curves[months].index.tolist() == [-8, -7]
+    assert "monotonic_cst" not in page.text and model.model_.positive == "bad"
     assert not evidence.cautions
 
     reasons = pd.read_csv(tmp_path / "reasons.csv")

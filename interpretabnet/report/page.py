@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/page.ipynb #769a812c
+# %% ../../nbs/library/report/page.ipynb #8df90711
 import platform
 from importlib.metadata import version
 from typing import Any
@@ -15,79 +15,34 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import interpretabnet
-from ..explain.reasons import leading_reasons, plot_waterfall, show_value
+from ..explain.plots import plot_importances
+from ..explain.reasons import leading_reasons, plot_waterfall
 from . import figures
 from .evidence import Evidence
-from .figures import picture
+from .problem import Problem
 from .verdict import judge
+from ..table.values import show_value
 
-# %% ../../nbs/library/report/page.ipynb #da071d3a
+# %% ../../nbs/library/report/page.ipynb #83e084c0
 def _amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
-
-def _score(name: str, value: float) -> str:
-    if name == "Accuracy" or np.isnan(value):
-        return _percent(value)
-    return _amount(value) if name in ("RMSE", "MAE") else f"{value:.3f}"
 
 
 def _percent(value: float) -> str:
     return "n/a" if np.isnan(value) else f"{value:.1%}"
 
 
-def _curves(evidence: Evidence) -> list[tuple[Any, str]]:
-    problem, pairs = evidence.problem, list(zip(evidence.curves, evidence.code_curves, strict=True))
-    if problem.task != "regression":
-        common = problem.y_train.value_counts().index[:6].sort_values()
-        labels = [problem.positive] if problem.task == "binary" else common
-        pairs = [(curve.reindex(columns=labels), codes.reindex(columns=labels)) for curve, codes in pairs]
-    values = [value for pair in pairs for part in pair for value in part.to_numpy().ravel()]
-    limits, percent = (min(values, default=0), max(values, default=1)), problem.task != "regression"
-    drawn = []
-    for curve, codes in pairs:
-        column = problem.schema.columns[problem.schema.names.index(curve.index.name)]
-        promise = {1: "Guaranteed never to fall", -1: "Guaranteed never to rise"}.get(
-            evidence.directions.get(column.name, 0)
-        )
-        caption = ". ".join(filter(None, ["Days" * (column.kind == "duration"), promise]))
-        drawn.append((column.name, picture(figures.draw_curve, curve, codes, caption, limits, percent, height=2.3)))
-    return drawn
-
-# %% ../../nbs/library/report/page.ipynb #c3daed01
-def _example(evidence: Evidence, title: str, contributions: pd.DataFrame) -> dict[str, Any]:
-    row, X = contributions.index[0], evidence.problem.X_test
-    total = contributions.attrs["baseline"] + contributions.to_numpy().sum()
-    actual, amounts = evidence.problem.y_test[row], evidence.problem.task == "regression"
-    shown = _amount(total) if amounts else f"{total:.1%}"
-    return {
-        "title": title,
-        "row": row,
-        "predicted": f"{contributions.attrs['output']}: {shown}",
-        "actual": _amount(actual) if amounts else actual,
-        "reasons": leading_reasons(contributions)["column"].tolist(),
-        "src": picture(plot_waterfall, contributions, X, top=6, height=1.1 + 0.33 * min(X.shape[1], 7)),
-    }
+def _score(name: str, value: float) -> str:
+    if name in ("Accuracy", "Coverage") or np.isnan(value):
+        return _percent(value)
+    return _amount(value) if name in ("RMSE", "MAE", "Deviance", "Pinball loss") else f"{value:.3f}"
 
 
-def _columns(evidence: Evidence) -> list[dict[str, Any]]:
-    problem, typical = evidence.problem, next(iter(evidence.examples.values())).attrs["reference"]
-    X, codes = pd.concat([problem.X_train, problem.X_test]), {}
-    for j, special in evidence.model.encoding_.special.items():
-        numbers = problem.schema.columns[j].read(X.iloc[:, j])
-        codes[X.columns[j]] = {show_value(code): np.mean(numbers == code) for code in special if code in numbers}
-    missing = X.isna().mean()
-    return [
-        {
-            "name": name,
-            "kind": {"boolean": "yes or no"}.get(kind, kind),
-            "note": f"{levels:,} values: {note}" if levels else "empty, so ignored" * bool(absent == 1),
-            "codes": codes.get(name, {}),
-            "typical": show_value(typical[str(name)]),
-            "missing": f"{absent:.0%}" if absent == 0 or absent >= 0.01 else "<1%",
-        }
-        for (name, kind, levels, note), absent in zip(problem.schema.describe().itertuples(), missing, strict=True)
-    ]
+def _columns(problem: Problem) -> pd.DataFrame:
+    "How each column was read, with the fractions of the training rows that are missing and that hold each code."
+    X = problem.X_train
+    codes: Any = [{code: (X[name] == code).mean() for code in problem.special_values.get(name, [])} for name in X]
+    return problem.schema.describe().assign(missing=X.isna().mean(), codes=codes)
 
 
 def _declined(evidence: Evidence) -> dict[str, Any] | None:
@@ -95,37 +50,35 @@ def _declined(evidence: Evidence) -> dict[str, Any] | None:
     problem = evidence.problem
     if problem.task != "binary":
         return None
-    stated = evidence.predictions[f"probability of {problem.positive}"]
-    reasons = evidence.reasons[stated.loc[evidence.reasons.index].to_numpy() >= (problem.cutoff or 0.5)]
+    stated = evidence.predictions[f"probability of {problem.positive}"][evidence.reasons.index]
+    reasons = evidence.reasons[stated >= (problem.cutoff or 0.5)]
     if reasons.empty:
         return None
-    first = reasons[reasons["rank"] == 1]
-    counts = pd.DataFrame({"first": first["column"].value_counts(), "any": reasons["column"].value_counts()})
-    ranked = stated.loc[first.index].sort_values(ascending=False)
+    ranked = stated[reasons.index.unique()].groupby("row").first().sort_values(ascending=False)
+    shares = pd.crosstab(reasons["column"].array, reasons["rank"].array) / len(ranked)
     return {
-        "count": len(first),
-        "columns": (counts.fillna(0) / len(first)).sort_values(["first", "any"], ascending=False).head(8),
-        "cases": {row: (stated[row], reasons.loc[[row]]) for row in ranked.index[[0, len(ranked) // 2, -1]]},
+        "count": len(ranked),
+        "columns": pd.DataFrame({"first": shares[1], "any": shares.sum(axis=1)}).nlargest(8, ["first", "any"]),
+        "cases": {row: (ranked[row], reasons.loc[[row]]) for row in ranked.index[[0, len(ranked) // 2, -1]]},
     }
 
-# %% ../../nbs/library/report/page.ipynb #6c997a47
+# %% ../../nbs/library/report/page.ipynb #cba629b2
 def render(evidence: Evidence) -> str:
     "The report's HTML."
     loader = PackageLoader("interpretabnet", "report")
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     jinja.filters |= {"count": "{:,}".format, "percent": _percent, "amount": _amount, "value": show_value}
+    jinja.globals |= {each.__name__: each for each in (leading_reasons, plot_importances, plot_waterfall)}
+    libraries = ["torch", "numba", "numpy", "pandas", "scikit-learn", *evidence.scores.filter(["LightGBM"])]
     versions = {"interpretabnet": interpretabnet.__version__, "Python": platform.python_version()}
-    libraries = ["torch", "numba", "numpy", "pandas", "scikit-learn"] + ["lightgbm"] * ("LightGBM" in evidence.scores)
-    versions |= {name: version(name) for name in libraries}
-    jinja.globals |= {"picture": picture, "figures": figures, "score": _score, "versions": versions}
-    importances = {"mean": evidence.model.feature_importances_, "spread": evidence.model.feature_importances_std_}
     page = jinja.get_template("page.html").render(
         e=evidence,
         judged=judge(evidence),
-        columns=_columns(evidence),
-        importances=pd.DataFrame(importances, evidence.problem.X_train.columns).nlargest(15, "mean"),
-        curves=_curves(evidence),
+        figures=figures,
+        score=_score,
+        columns=_columns(evidence.problem),
+        importances=pd.DataFrame([evidence.model.feature_importances_], columns=evidence.problem.X_train.columns),
         declined=_declined(evidence),
-        examples=[_example(evidence, title, contributions) for title, contributions in evidence.examples.items()],
+        versions=versions | {name: version(name) for name in libraries},
     )
     return page.lstrip()

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/populations.ipynb #311fa7c8
-from collections.abc import Sequence
+# %% ../../nbs/library/report/populations.ipynb #6c8170e0
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,14 +14,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2
 
-from ..explain.reasons import show_value
 from .problem import Problem
-from .scores import all_scores
+from .scores import all_scores, compare
 from ..table.encoding import Floats
 from ..table.schema import Column, Schema
+from ..table.values import show_value
 
-# %% ../../nbs/library/report/populations.ipynb #c6059241
-def bands(column: Column, cells: pd.Series, n_first: int, n_bands: int, codes: Sequence[float] = ()) -> pd.Series:
+# %% ../../nbs/library/report/populations.ipynb #2bcb6215
+def bands(
+    column: Column, cells: pd.Series, n_first: int, n_bands: int, codes: Sequence[float] = (), n_levels: int = 20
+) -> pd.Series:
     "Each cell's band, as an ordered category. The first `n_first` cells decide the bands."
     numbers = pd.Series(column.read(cells))
     known = numbers[:n_first][~numbers[:n_first].isin(codes)].dropna()
@@ -30,7 +32,7 @@ def bands(column: Column, cells: pd.Series, n_first: int, n_bands: int, codes: S
         return show_value(cells.iloc[int(np.argmax(numbers == number))])
 
     if column.kind == "category" or known.nunique() <= 2 * n_bands:
-        values = sorted(known.value_counts().index[:20])
+        values = sorted(known.value_counts().index[:n_levels])
         names = [*map(shown, values), "any other value"]
         band = pd.Index(values, float).get_indexer(pd.Index(numbers)) % len(names)
     else:
@@ -42,11 +44,10 @@ def bands(column: Column, cells: pd.Series, n_first: int, n_bands: int, codes: S
     labels = np.select(list(apart.values()), list(apart), np.array(names, object)[band])
     return pd.Series(pd.Categorical(labels, list(dict.fromkeys([*names, *apart])), ordered=True))
 
-# %% ../../nbs/library/report/populations.ipynb #1470cc4b
+# %% ../../nbs/library/report/populations.ipynb #76b5ba86
 def _shift(band: pd.Series, n_first: int) -> dict[str, Any]:
     "The drift from the first rows to the rest, and the band that changed most."
-    band = band.cat.remove_unused_categories()
-    counts = pd.DataFrame({"before": band[:n_first].value_counts(), "after": band[n_first:].value_counts()})
+    counts = pd.crosstab(band, band.index >= n_first).set_axis(["before", "after"], axis=1)
     shares, smoothed = counts / counts.sum(), (counts + 0.5) / (counts + 0.5).sum()
     parts = (smoothed["after"] - smoothed["before"]) * np.log(smoothed["after"] / smoothed["before"])
     psi, by_chance = parts.sum(), chi2.ppf(0.99, max(len(counts) - 1, 1)) * (1 / counts.sum()).sum()
@@ -57,7 +58,10 @@ def _shift(band: pd.Series, n_first: int) -> dict[str, Any]:
 def column_drift(problem: Problem) -> pd.DataFrame:
     "Each column's drift from the training rows to the held-out rows, the largest first."
     X, n = pd.concat([problem.X_train, problem.X_test]), len(problem.X_train)
-    rows = [_shift(bands(c, X.iloc[:, j], n, 10, problem.codes(c)), n) for j, c in enumerate(problem.schema.columns)]
+    rows = [
+        _shift(bands(c, X.iloc[:, j], n, 10, problem.special_values.get(c.name, ())), n)
+        for j, c in enumerate(problem.schema.columns)
+    ]
     return pd.DataFrame(rows, X.columns).sort_values("PSI", ascending=False, kind="stable")
 
 
@@ -66,25 +70,25 @@ def score_drift(before: Floats, after: Floats) -> pd.Series:
     cells = pd.Series(np.concatenate([before, after])).map(lambda x: float(f"{x:.4g}"))
     return pd.Series(_shift(bands(Column("score", "number"), cells, len(before), 10), len(before)))
 
-# %% ../../nbs/library/report/populations.ipynb #a6cdab2d
-FEWEST_IN_SUBGROUP = 50
-
-
-def subgroup_scores(problem: Problem, truth: Floats, outputs: Floats, pairs: pd.DataFrame) -> list[pd.DataFrame]:
-    "A table for each subgroup column. `pairs` has each held-out row's `predicted` and `actual` number."
-    tables = []
+# %% ../../nbs/library/report/populations.ipynb #73675dd1
+def subgroup_scores(problem: Problem, truth: Floats, outputs: Floats, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    "A table for each subgroup column. `rows` has each held-out row's numbers, as `compare` takes them."
     for name, cells in problem.subgroups.items():
-        column, rows = Schema.fit(cells.to_frame()).columns[0], {}
-        for label, own in pairs.groupby(bands(column, cells, len(cells), 4, problem.codes(column)), observed=True):
-            margin = 1.96 * (own["actual"] - own["predicted"]).std() / len(own) ** 0.5
-            rows[label] = {"rows": len(own), **own.mean(), "margin": margin}
-            rows[label] |= all_scores(truth[own.index], outputs[own.index])
-            if problem.cutoff:
-                declined = own["predicted"] >= problem.cutoff
-                rows[label] |= {"declined": declined.mean(), "negatives declined": declined[own["actual"] == 0].mean()}
-        table = pd.DataFrame(rows.values(), pd.Index(rows, name=name))
+        (column,) = Schema.fit(cells.to_frame()).columns
+        band = bands(column, cells, len(cells), 4, problem.special_values.get(name, ()), n_levels=200).set_axis(
+            rows.index
+        )
+        table, weights = compare(rows, band), rows["weight"].to_numpy()
+        scores = [all_scores(problem, truth[own], outputs[own], weights[own]) for own in map(band.eq, table.index)]
+        table = table.join(pd.DataFrame(scores, table.index))
         if problem.cutoff:
-            accepted = 1 - table["declined"]
-            table["acceptance ratio"] = accepted / accepted[table["rows"] >= FEWEST_IN_SUBGROUP].max()
-        tables.append(table)
-    return tables
+            accepted = rows["stated"] < problem.cutoff
+            decisions = rows.assign(predicted=accepted.mean(), actual=accepted)
+            acceptance = compare(decisions, band)
+            best = acceptance["actual"].iloc[(acceptance["actual"] - acceptance["margin"]).argmax()]
+            table["declined"] = 1 - acceptance["actual"]
+            table["negatives declined"] = (
+                1 - compare(decisions.assign(weight=weights * (1 - rows["actual"])), band)["actual"]
+            )
+            table[["acceptance ratio", "acceptance margin"]] = acceptance[["actual", "margin"]] / best
+        yield table.rename_axis(str(name))

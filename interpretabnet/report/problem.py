@@ -5,121 +5,84 @@
 # %% auto #0
 __all__ = ['Problem', 'define_problem']
 
-# %% ../../nbs/library/report/problem.ipynb #74ba1fa3
+# %% ../../nbs/library/report/problem.ipynb #0224cba6
 import hashlib
 import warnings
-from dataclasses import dataclass, field
-from numbers import Real
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from .holding_out import hold_out, latest
-from .typed import find, find_all, loose, read_codes, read_cutoff, read_directions
-from ..table.cells import read_cell
+from . import typed
+from .holding_out import hold_out, is_identifier, join_related, latest
+from .typed import find, find_all, loose
+from ..table.cells import LaterRowsWarning, TableWarning, TextWarning, read_cell, read_numbers
+from ..table.copies import find_originals
 from ..table.files import read_table
-from ..table.later import read_like
-from ..table.schema import Column, Schema, as_frame
+from ..table.later import read_like, read_text
+from ..table.schema import Schema, as_frame
 from ..table.spellings import MISSING, StrayCell, tidy
-from ..table.values import python_value
+from ..table.targets import fit_numbers
 
-# %% ../../nbs/library/report/problem.ipynb #36deab61
-def _path(table: Any) -> Path | None:
-    return Path(table).expanduser() if isinstance(table, str | PathLike) else None
-
-
-def _read(table: Any, options: dict[str, Any], first: pd.DataFrame | None = None) -> tuple[pd.DataFrame, list[str]]:
-    "The table, and what the reader warned of."
-    if not (path := _path(table)):
-        return as_frame(table), []
-    options = {name: value for name, value in options.items() if value is not None}
-    options |= {name: str(options[name]) for name in ("sheet", "encoding", "date_format") if name in options}
-    if options.get("sep") == r"\t":
-        options["sep"] = "\t"
-    if not pd.api.types.is_list_like(options.get("missing", ())):
-        options["missing"] = [*MISSING, *str(options["missing"]).split(",")]
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        frame = read_table(path, **options) if first is None else read_like(path, first)
-    where = "" if first is None else f"In {path.name}: "
-    return frame, [f"{where}{warning.message}" for warning in caught if warning.category is UserWarning]
+# %% ../../nbs/library/report/problem.ipynb #275c020f
+class _Table(NamedTuple):
+    cells: pd.DataFrame  # rows are numbered from 1
+    written: pd.DataFrame  # the same cells, as the file spells them
+    path: Path | None
+    name: str
+    digest: str  # the SHA-256 of the file, or of the table's `to_csv` without the index
 
 
-def _hash(table: Any, frame: pd.DataFrame, role: str) -> dict[str, str]:
-    "The SHA-256 of a file, or of a table's `to_csv` without the index, under a description."
-    if (path := _path(table)) and path.is_file():
-        with path.open("rb") as file:
-            return {f"the {role} {path.name}": hashlib.file_digest(file, "sha256").hexdigest()}
-    return {f"the {role} as CSV": hashlib.sha256(frame.to_csv(index=False, lineterminator="\n").encode()).hexdigest()}
+def _read(table: Any, options: dict[str, Any], first: _Table | None = None) -> _Table:
+    path = Path(table).expanduser() if isinstance(table, str | PathLike) else None
+    if path:
+        cells = read_table(path, **options) if first is None else read_like(path, first.cells)
+        written, content = read_text(path, cells), path.read_bytes()
+    else:
+        written = cells = as_frame(table)
+        content = cells.to_csv(index=False, lineterminator="\n").encode()
+    rows = pd.RangeIndex(1, len(cells) + 1, name="row")
+    name = f"the {'later ' if first else ''}table {path.name if path else 'as CSV'}"
+    return _Table(cells.set_axis(rows), written.set_axis(rows), path, name, hashlib.sha256(content).hexdigest())
 
-
-def _joined(first: pd.DataFrame, later: pd.DataFrame, needed: list[Any]) -> pd.DataFrame:
-    if absent := [name for name in needed if name not in later]:
-        raise ValueError(
-            f"test_path lacks the columns {absent!r:.300}. It needs the target and all that the model reads."
-        )
-    both = pd.concat([first, later[later.columns.intersection(first.columns)]], ignore_index=True)
-    both = both.astype(dict.fromkeys(first.select_dtypes("category"), "category"))
-    both.attrs = first.attrs
-    return both
-
-# %% ../../nbs/library/report/problem.ipynb #6fe806f1
+# %% ../../nbs/library/report/problem.ipynb #f349aace
 FEWEST_ROWS, _FEWEST_IN_CLASS, _MOST_CODES = 20, 5, 10
-_TASKS = ("auto", "classification", "regression")
+_TASKS = ["auto", "classification", "regression"]
 
 
 def _clean_target(cells: pd.Series, notes: list[str]) -> pd.Series:
-    "The target's known values, with one spelling for each label."
-    y = cells.dropna().astype(object)
+    "The target with one spelling for each label."
+    y = cells.astype(object)
     spellings: dict[Any, list[str]] = {}
     for label in y.value_counts().index:
         if isinstance(label, str):
             spellings.setdefault(" ".join(tidy(label).split()).casefold(), []).append(label)
-    y = y[~y.isin(spellings.pop("", []))]
     if merged := [labels for labels in spellings.values() if len(labels) > 1]:
         notes.append(f"Target labels that differ only in letter case or spaces count as one: {merged!r:.300}.")
-    usual = {label: tidy(labels[0]) for labels in spellings.values() for label in labels}
-    if len(y) < len(cells):
-        notes.append(f"Rows left out for having no target: {len(cells) - len(y):,} of {len(cells):,}.")
-    return y.map(lambda label: usual.get(label, label)).infer_objects()
+    usual = {label: tidy(labels[0]) or None for labels in spellings.values() for label in labels}
+    return y.map(lambda label: usual.get(label, label))
 
-# %% ../../nbs/library/report/problem.ipynb #580c9a51
-def _settle_task(y: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, str]:
-    "The target in the form that its task needs, and the task."
-    if y.nunique() < 2:
+# %% ../../nbs/library/report/problem.ipynb #d58d842b
+def _as_numbers(y: pd.Series) -> pd.Series | None:
+    "The target as numbers, however they are spelled; or None if it holds labels."
+    try:
+        with warnings.catch_warnings(action="ignore"):  # their advice is for the other columns
+            [column] = Schema.fit(y.to_frame()).columns
+    except StrayCell as error:
+        raise ValueError(f"{error.__cause__} If its values are classes, set task to classification.") from None
+    if column.kind in ("date", "duration"):
         raise ValueError(
-            f"The target {y.name!r} is {python_value(y.iloc[0])!r} in every row, so there is nothing to predict."
+            f"The target {y.name!r} holds {column.kind}s. Convert it to a number, such as a count of days."
         )
-    kind, stray = "category", [v for v in y.unique() if isinstance(v, str) and read_cell(v)[0] != "number"]
-    if task != "classification":
-        try:
-            with warnings.catch_warnings(action="ignore"):  # their advice is for the other columns
-                [column] = Schema.fit(y.to_frame()).columns
-        except StrayCell as error:
-            raise ValueError(f"{error.__cause__} If its values are classes, set task to classification.") from None
-        if (kind := column.kind) == "number" and stray:  # amounts such as $1,200
-            y, stray = pd.Series(column.read(y), y.index, name=y.name), []
-    if kind in ("date", "duration"):
-        raise ValueError(f"The target {y.name!r} holds {kind}s. Convert it to a number, such as a count of days.")
-    if task == "regression" and stray:
-        raise ValueError(f"Regression needs numbers, but the target {y.name!r} holds {stray[0]!r:.60}.")
-    if kind == "category" and task != "regression":
-        if 0 < len(stray) < y.nunique() / 2:
-            notes.append(
-                f"Among the target's numbers, {stray!r:.100} count as classes. If unknown, list them in missing."
-            )
-    elif kind != "boolean" or task == "regression":
-        y = pd.to_numeric(y).astype(float)
-    whole = y.dtype.kind == "f" and bool(((y % 1 == 0) & (y.abs() < 2**53)).all())
-    codes = whole and y.nunique() <= min(_MOST_CODES, len(y) / _FEWEST_IN_CLASS)
-    if task == "regression" or (task == "auto" and kind == "number" and y.nunique() > 2 and not codes):
-        return y, "regression"
-    if task == "auto" and codes and y.nunique() > 2:
-        notes.append(
-            f"The target's {y.nunique()} whole numbers count as classes. For an amount, set task to regression."
-        )
-    y = y.astype("int64") if whole else y if y.dtype.kind in "biu" else y.astype(str)
+    return pd.Series(column.read(y), y.index, name=y.name) if column.kind == "number" else None
+
+
+def _as_classes(y: pd.Series) -> pd.Series:
+    if y.dtype.kind == "f" and ((y % 1 == 0) & (y.abs() < 2**53)).all():
+        y = y.astype("int64")
+    y = y if y.dtype.kind in "biu" else y.astype(str)
     counts = y.value_counts()
     if counts.iloc[1] < _FEWEST_IN_CLASS or 2 * len(counts) > len(y):
         raise ValueError(
@@ -127,19 +90,55 @@ def _settle_task(y: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, 
             f"{counts.head(3).to_dict()!r:.200}. Two classes need at least {_FEWEST_IN_CLASS} rows each, and most "
             "labels must repeat."
         )
-    return y, "binary" if len(counts) == 2 else "multiclass"
+    return y
 
 
-def _positive_class(y: pd.Series, typed: Any) -> Any:
-    "The class that was asked for; or else the one that says yes, the larger number, or the rarer label."
+def _settle_task(y: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, str]:
+    "The target in the form that its task needs, and whether that is classification or regression."
+    if len(y) < FEWEST_ROWS or y.nunique() < 2:
+        raise ValueError(
+            f"Only {len(y)} rows can be used, with {y.nunique()} different values of {y.name!r}. Fitting and testing "
+            f"need {FEWEST_ROWS} rows, and with one value there is nothing to predict."
+        )
+    numbers = None if task == "classification" else _as_numbers(y)
+    if numbers is None:
+        stray = [label for label in y.unique() if isinstance(label, str) and read_cell(label)[0] != "number"]
+        if task == "regression":
+            if stray:
+                raise ValueError(f"Regression needs numbers, but the target {y.name!r} holds {stray[0]!r:.60}.")
+            return y.astype(float), task
+        if 0 < len(stray) < y.nunique() / 2:
+            notes.append(
+                f"Among the target's numbers, {stray!r:.100} count as classes. If unknown, list them in missing."
+            )
+        return _as_classes(y), "classification"
+    n_values = numbers.nunique()
+    codes = not (numbers % 1).any() and n_values <= min(_MOST_CODES, len(y) / _FEWEST_IN_CLASS)
+    if task == "regression" or (n_values > 2 and not codes):
+        return numbers, "regression"
+    if n_values > 2:
+        notes.append(f"The target's {n_values} whole numbers count as classes. For an amount, set task to regression.")
+    return _as_classes(numbers), "classification"
+
+# %% ../../nbs/library/report/problem.ipynb #b952f860
+def _positive_class(y: pd.Series, given: dict[str, Any], notes: list[str]) -> Any:
+    "The class that was named; or else the one that says yes, the larger number, or the rarer label."
     labels = y.value_counts().sort_index().sort_values(kind="stable").index.tolist()
-    if typed is not None:
-        return find(typed, labels, "positive", "target's classes")
+    if "positive" in given:
+        return find(given["positive"], labels, "positive", "target's classes")
     saying_yes = [label for label in labels if loose(label) in ("yes", "y", "true", 1)]
-    return max(labels) if y.dtype.kind in "biu" else (saying_yes or labels)[0]
+    guess = max(labels) if y.dtype.kind in "biu" else (saying_yes or labels)[0]
+    if set(labels) != {0, 1}:
+        if "cutoff" in given or "monotonic_cst" in given:
+            raise ValueError(
+                f"A cutoff or monotonic_cst refers to the probability of one class. "
+                f"Name it as positive: one of {labels!r}."
+            )
+        notes.append(f"The report follows the class “{guess}”. Name the class of interest as positive, to save it.")
+    return guess
 
-# %% ../../nbs/library/report/problem.ipynb #0835f7f6
-@dataclass(frozen=True, eq=False, repr=False)
+# %% ../../nbs/library/report/problem.ipynb #6ce66d4c
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Problem:
     """A table that is ready to fit. Rows are numbered from 1, in the order of the table's rows of data.
 
@@ -148,21 +147,33 @@ class Problem:
     Attributes
     ----------
     X_train, X_test, y_train, y_test : DataFrame or Series
+        With an exposure, the target is the total over the exposure: a rate.
+    train_rows, test_rows : DataFrame
+        For each row: its `exposure`, its `weight` with that exposure in it, a number that its copies share as
+        `original`, and one that all rows related to it share as `group`.
     task : {"binary", "multiclass", "regression"}
     positive : label or None
         In a binary task, the class whose probability is explained.
+    loss : dict
+        The regressor's arguments that choose its loss.
     schema : Schema
         How each column was understood; see `schema.describe()`.
+    identifiers : list
+        The model's columns that only tell rows apart.
     dropped : DataFrame
         The columns that were left out; with a second table, in its rows.
+    carried : DataFrame
+        For the held-out rows, the identifiers and those columns, as the file spells them.
     notes : list of str
         What was decided on the way.
+    doubts : list of Warning
+        What the check on later rows found in a later period.
     source, test_source : Path or None
     seed : int
     directions : dict
         1 or -1 for each column along which the target, or the positive class's probability, may only rise or fall.
-    special_values : list, dict or None
-        As the estimator takes them.
+    special_values : dict
+        The codes of each column that has any.
     period : str
         Which later period is held out; empty if the rows were drawn at random.
     groups : Series or None
@@ -178,144 +189,210 @@ class Problem:
     X_test: pd.DataFrame
     y_train: pd.Series
     y_test: pd.Series
+    train_rows: pd.DataFrame
+    test_rows: pd.DataFrame
     task: str
     positive: Any
+    loss: dict[str, Any]
     schema: Schema
+    identifiers: list[Any]
     dropped: pd.DataFrame
+    carried: pd.DataFrame
     notes: list[str]
+    doubts: list[LaterRowsWarning]
     source: Path | None
+    test_source: Path | None
     seed: int
-    test_source: Path | None = None
-    directions: dict[Any, int] = field(default_factory=dict)
-    special_values: list[float] | dict[Any, list[float]] | None = None
-    period: str = ""
-    groups: pd.Series | None = None
-    subgroups: pd.DataFrame = field(default_factory=pd.DataFrame)
-    cutoff: float | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    hashes: dict[str, str] = field(default_factory=dict)
+    directions: dict[Any, int]
+    special_values: dict[Any, list[float]]
+    period: str
+    groups: pd.Series | None
+    subgroups: pd.DataFrame
+    cutoff: float | None
+    settings: dict[str, Any]
+    hashes: dict[str, str]
 
     @property
     def sign(self) -> int:
         return -1 if self.task == "binary" and self.positive == self.y_train.min() else 1
 
-    def estimator_directions(self) -> dict[Any, int]:
-        return {name: self.sign * direction for name, direction in self.directions.items()}
+    @property
+    def power(self) -> float:
+        "The loss's Tweedie power: 1 for Poisson, 2 for gamma, and 0 without a log link."
+        return float({"poisson": 1, "gamma": 2}.get(self.loss["loss"], self.loss.get("power", 0)))
 
-    def codes(self, column: Column) -> list[float]:
-        if isinstance(self.special_values, dict):
-            return self.special_values.get(column.name, [])
-        return self.special_values or [] if column.kind == "number" else []
+    @property
+    def quantile(self) -> float | None:
+        return self.loss.get("quantile")
 
     def __repr__(self) -> str:
         sizes = f"columns={self.X_train.shape[1]}, training rows={len(self.y_train)}, held out={len(self.y_test)}"
         return f"Problem(target={self.y_train.name!r}, task={self.task!r}, {sizes})"
 
-# %% ../../nbs/library/report/problem.ipynb #c7610aed
+# %% ../../nbs/library/report/problem.ipynb #22b6e771
+_ONE_COLUMN = ("target", "date_column", "groups", "weight", "exposure")
+
+
 def _roles(names: list[Any], given: dict[str, Any]) -> dict[str, list[Any]]:
     "The columns that each parameter names, and under `kept` those that the model reads."
-    roles = {"target": [find(given["target"], names, "target")]}
-    roles |= {key: find_all(given.get(key), names, key) for key in ("drop", "categorical_features", "subgroup")}
-    roles |= {key: [find(given[key], names, key)] if key in given else [] for key in ("date_column", "groups")}
-    (target,) = roles["target"]
-    if twice := [key for key in ("drop", "subgroup", "date_column", "groups") if target in roles[key]]:
+    roles = {key: [find(given[key], names, key)] if key in given else [] for key in _ONE_COLUMN}
+    roles |= {key: find_all(given.get(key), names, key) for key in ("drop", "subgroup")}
+    (target,) = roles.pop("target")
+    if twice := [key for key in roles if target in roles[key]]:
         raise ValueError(f"The target {target!r} is also in {twice[0]}.")
-    roles["left out"] = list(dict.fromkeys(roles["drop"] + roles["date_column"] + roles["groups"]))
-    roles["kept"] = [name for name in names if name != target and name not in roles["left out"]]
-    if not roles["kept"]:
+    left_out = list(dict.fromkeys(name for key in roles if key != "subgroup" for name in roles[key]))
+    kept = [name for name in names if name not in (target, *left_out)]
+    if not kept:
         raise ValueError(f"The table has no column to predict {target!r} from.")
-    return roles
+    declared = find_all(given.get("categorical_features"), names, "categorical_features")
+    return roles | {"target": [target], "left out": left_out, "kept": kept, "declared": declared}
 
 
-def _usable(frame: pd.DataFrame, roles: dict[str, list[Any]], task: str, notes: list[str]) -> tuple[pd.Series, str]:
-    "The target of the rows that can be used, and the task."
-    (target,) = roles["target"]
-    y = _clean_target(frame[target], notes)
-    if (undated := frame.loc[y.index, roles["date_column"]].isna().any(axis=1)).any():
-        notes.append(f"Rows left out for having no “{roles['date_column'][0]}”: {undated.sum():,}.")
-    if len(y := y[~undated]) < FEWEST_ROWS:
-        raise ValueError(f"Only {len(y)} rows have a value for {target!r}. Fitting and testing need {FEWEST_ROWS}.")
-    declared = task == "auto" and target in roles["categorical_features"]
-    return _settle_task(y, "classification" if declared else task, notes)
+def _usable(table: pd.DataFrame, roles: dict[str, list[Any]], notes: list[str]) -> pd.DataFrame:
+    "The `target`, `weight` and `exposure` of the rows that can be used."
+    rows = pd.DataFrame({"target": _clean_target(table[roles["target"][0]], notes), "weight": 1.0, "exposure": 1.0})
+    lacking = {"target": rows["target"].isna()} | {f"“{name}”": table[name].isna() for name in roles["date_column"]}
+    for role in ("weight", "exposure"):
+        for name in roles[role]:
+            rows[role] = read_numbers(table[name], "number", f"{role} column {name!r}")
+            if rows[role].min() < 0:
+                raise ValueError(f"The {role} column {name!r} cannot be negative, but has {rows[role].min():g}.")
+            lacking[f"“{name}” above 0"] = ~(rows[role] > 0)
+    notes += [f"Rows left out for having no {what}: {flags.sum():,}." for what, flags in lacking.items() if flags.any()]
+    rows["weight"] *= rows["exposure"]
+    return rows[~pd.DataFrame(lacking).any(axis=1)].infer_objects()
 
 
-def _learnable(y: pd.Series, test: Any, task: str, notes: list[str]) -> tuple[pd.Series, pd.Series, str]:
-    "The training and held-out targets, without the classes that training lacks, and the task that is left."
-    train, held = y[~test], y[test]
+def _learnable(y: pd.Series, test: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, str]:
+    "`test` without the rows whose class training lacks, and the task that is left."
+    taught = y[~test]
     if task != "regression":
-        if len(new := held[~held.isin(train)]):
+        if len(new := y[~y.isin(taught)]):
             notes.append(
                 f"Held-out rows left out, as training lacks their class: {new.value_counts().to_dict()!r:.200}."
             )
-        held, task = held.drop(new.index), "binary" if train.nunique() == 2 else "multiclass"
-    if len(train) < FEWEST_ROWS // 2 or len(held) < 2 or train.nunique() < 2:
+        test, task = test.drop(new.index), "binary" if taught.nunique() == 2 else "multiclass"
+    if len(taught) < FEWEST_ROWS // 2 or test.sum() < 2 or taught.nunique() < 2:
         raise ValueError(
-            f"This leaves {len(train):,} rows to train on, with {train.nunique():,} different targets, and "
-            f"{len(held):,} to test on, which is too few. Check test_path, date_column, test_from and groups."
+            f"This leaves {len(taught):,} rows to train on, with {taught.nunique():,} different targets, and "
+            f"{test.sum():,} to test on, which is too few. Check test_path, date_column, test_from and groups."
         )
-    return train, held, task
+    return test, task
+
+# %% ../../nbs/library/report/problem.ipynb #84628245
+def _asked_task(given: dict[str, Any], roles: dict[str, list[Any]]) -> str:
+    if given["task"] != "auto":
+        return str(given["task"])
+    if "loss" in given or "exposure" in given:
+        return "regression"
+    return "classification" if roles["target"][0] in roles["declared"] else "auto"
 
 
-def _subgroups(held: pd.DataFrame, roles: dict[str, list[Any]], schema: Schema) -> pd.DataFrame:
-    categories = roles["categorical_features"] + [column.name for column in schema.columns if column.kind == "category"]
-    table = held[roles["subgroup"]].astype({name: "category" for name in roles["subgroup"] if name in categories})
-    if roles["subgroup"]:
-        Schema.fit(table)  # a cell that cannot be read must stop the run before training
-    return table
+def _held_out(dates: pd.DataFrame, y: pd.Series, group: pd.Series, task: str, given: dict[str, Any]) -> tuple[Any, str]:
+    "A flag for the rows to test on, and a description of their period."
+    if "test_path" in given:
+        return y.index.get_level_values(0) == 1, "the rows of a second table"
+    if "date_column" in given:
+        return latest(dates.iloc[:, 0], given.get("test_from"))
+    return hold_out(y, task, group, 1 / 5, given["seed"]), ""
 
-# %% ../../nbs/library/report/problem.ipynb #0c921602
-def _define(table: Any, given: dict[str, Any], read_options: dict[str, Any]) -> Problem:
-    frame, warned = _read(table, read_options)
-    roles, second, n_first = _roles(frame.columns.tolist(), given), given.pop("test_path", None), len(frame)
-    hashes, declared = _hash(table, frame, "table"), [n for n in roles["categorical_features"] if n in roles["kept"]]
-    if second is not None:
-        later, also = _read(second, {}, frame)
-        hashes, warned = hashes | _hash(second, later, "later table"), warned + also
-        frame = _joined(frame, later, roles["target"] + roles["kept"] + roles["subgroup"])
-    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
 
-    # What the reader doubts of these columns no longer matters.
-    settled = tuple(f"The column {name!r} " for name in roles["target"] + roles["drop"] + roles["groups"])
-    settled += tuple(f"The column {name!r} {doubt}" for name in declared for doubt in ("looks", "holds"))
-    notes = [text for text in warned if not text.startswith(settled)]
-    y, task = _usable(frame, roles, given["task"], notes)
-    rows = frame.loc[y.index]
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        schema = Schema.fit(rows[roles["kept"]], declared)
-    notes += [] if warned else [str(warning.message) for warning in caught]
+def _check_held_out(train: pd.DataFrame, tested: pd.DataFrame, roles: dict[str, list[Any]]) -> None:
+    "Read the held-out rows by the training rows' schema, so that a cell which does not fit stops the run now."
+    names = list(dict.fromkeys(roles["kept"] + roles["subgroup"]))
+    Schema.fit(train[names], [name for name in roles["declared"] if name in names]).read(tested[names])
 
-    groups = rows[roles["groups"][0]] if roles["groups"] else None
-    if second is not None:
-        test, period = y.index > n_first, f"the rows of {getattr(_path(second), 'name', 'a second table')}"
-    elif roles["date_column"]:
-        test, period = latest(rows[roles["date_column"][0]], given.get("test_from"))
-    else:
-        test, period = hold_out(y, task, groups, 1 / 5, given["seed"]), ""
-    y_train, y_test, task = _learnable(y, test, task, notes)
-    for name in ("positive", "cutoff", "monotonic_cst"):
-        if name in given and task not in ("binary", "regression" * (name == "monotonic_cst")):
-            raise ValueError(f"{name} refers to one of two classes, but the task is {task}.")
-    positive = _positive_class(pd.concat([y_train, y_test]), given.get("positive")) if task == "binary" else None
+# %% ../../nbs/library/report/problem.ipynb #de5970b3
+_NEEDED = ("target", "kept", "weight", "exposure", "subgroup")
+_TASKS_OF = {
+    "positive": ["binary"],
+    "cutoff": ["binary"],
+    "monotonic_cst": ["binary", "regression"],
+    "loss": ["regression"],
+    "exposure": ["regression"],
+}
 
-    held, dropped = frame.loc[y_test.index], frame[roles["left out"]]
-    if second is not None:
-        numbers = y_test.index - n_first
-        held, y_test = held.set_axis(numbers), y_test.set_axis(numbers)
-        dropped = dropped.iloc[n_first:].set_axis(frame.index[n_first:] - n_first)
-    parts = frame.loc[y_train.index, roles["kept"]], held[roles["kept"]], y_train, y_test
-    found: dict[str, Any] = {
-        "directions": read_directions(given.get("monotonic_cst"), schema),
-        "special_values": read_codes(given.get("special_values"), schema),
-        "period": period,
-        "groups": None if groups is None else groups.loc[y_train.index],
-        "subgroups": _subgroups(held, roles, schema),
-        "cutoff": read_cutoff(given["cutoff"]) if "cutoff" in given else None,
-        "settings": given | {name: value for name, value in read_options.items() if value is not None},
-        "hashes": hashes,
-    }
-    return Problem(*parts, task, positive, schema, dropped, notes, _path(table), given["seed"], _path(second), **found)
 
-# %% ../../nbs/library/report/problem.ipynb #b60789e7
+def _define(tables: list[_Table], roles: dict[str, list[Any]], given: dict[str, Any]) -> Problem:
+    first, last = tables[0], tables[-1]
+    kept = roles["kept"]
+    if absent := [name for role in _NEEDED for name in roles[role] if name not in last.cells]:
+        raise ValueError(
+            f"test_path lacks the columns {absent!r:.300}. It needs the target and all that the model reads."
+        )
+    if first.cells[roles["target"][0]].dtype.kind != "O":  # a stray word must not turn its numbers into labels
+        Schema.fit(first.cells[roles["target"]]).read(last.cells[roles["target"]], check=False)
+    notes: list[str] = []
+    both = pd.concat([table.cells for table in tables], keys=range(len(tables)))
+    rows = _usable(both, roles, notes)
+    both = both.loc[rows.index]
+    y, task = _settle_task(rows.pop("target").rename(*roles["target"]), _asked_task(given, roles), notes)
+
+    declared = [name for name in roles["declared"] if name in kept]
+    schema = Schema.fit(first.cells[kept], declared).extended(both[kept])
+    numbers = pd.DataFrame(schema.read(both[kept], check=False), columns=kept)
+    identifiers = [column.name for column in schema.columns if is_identifier(column, numbers[column.name])]
+    originals = find_originals(numbers.drop(columns=identifiers).to_numpy(), pd.factorize(y)[0][:, None], least=0)
+    rows["original"] = range(len(rows)) if originals is None else originals
+    rows["group"] = join_related(pd.concat([rows["original"], both[roles["groups"]]], axis=1))
+
+    held_out, period = _held_out(both[roles["date_column"]], y, rows["group"], task, given)
+    test, task = _learnable(y, pd.Series(held_out, y.index), task, notes)
+    for name, tasks in _TASKS_OF.items():
+        if name in given and task not in tasks:
+            raise ValueError(f"{name} needs a {' or '.join(tasks)} task, but this one is {task}.")
+    if roles["exposure"]:
+        y = (y / rows["exposure"]).rename(f"{y.name} per {roles['exposure'][0]}")
+
+    taught, held = test.index[~test], test.index[test]
+    train, tested = first.cells.loc[taught.droplevel(0)], last.cells.loc[held.droplevel(0)]
+    _check_held_out(train, tested, roles)
+    left_out = last.cells.columns.intersection(roles["left out"]).tolist()
+    subgroups = tested[roles["subgroup"]].astype(
+        {name: "category" for name in roles["subgroup"] if name in roles["declared"]}
+    )
+    return Problem(
+        X_train=train[kept],
+        X_test=tested[kept],
+        y_train=y[taught].droplevel(0),
+        y_test=y[held].droplevel(0),
+        train_rows=rows.loc[taught].droplevel(0),
+        test_rows=rows.loc[held].droplevel(0),
+        task=task,
+        positive=_positive_class(y[test.index], given, notes) if task == "binary" else None,
+        loss=typed.read_loss(given.get("loss", "squared_error"), given.get("power"), given.get("quantile")),
+        schema=schema,
+        identifiers=identifiers,
+        dropped=last.cells[left_out],
+        carried=last.written.loc[tested.index, identifiers + left_out],
+        notes=notes,
+        doubts=[],
+        source=first.path,
+        test_source=None if last is first else last.path,
+        seed=given["seed"],
+        directions=typed.read_directions(given.get("monotonic_cst", {}), schema),
+        special_values=typed.read_codes(given.get("special_values", {}), schema),
+        period=period,
+        groups=train[roles["groups"][0]] if roles["groups"] else None,
+        subgroups=subgroups,
+        cutoff=typed.read_fraction(given["cutoff"], "cutoff") if "cutoff" in given else None,
+        settings=given,
+        hashes={table.name: table.digest for table in tables},
+    )
+
+# %% ../../nbs/library/report/problem.ipynb #27150579
+def _note_doubts(problem: Problem, doubts: list[Any], declared: list[Any]) -> None:
+    for doubt in {str(doubt): doubt for doubt in doubts if isinstance(doubt, TableWarning)}.values():
+        if doubt.column not in (None, *problem.X_train) or (
+            isinstance(doubt, TextWarning) and doubt.column in declared
+        ):
+            continue
+        if not isinstance(doubt, LaterRowsWarning):
+            problem.notes.append(str(doubt))
+        elif problem.period:
+            problem.doubts.append(doubt)
+
+# %% ../../nbs/library/report/problem.ipynb #9043c843
 def define_problem(
     table: Any,
     target: Any,
@@ -325,6 +402,11 @@ def define_problem(
     drop: Any = None,
     categorical_features: Any = None,
     seed: int = 0,
+    loss: str | None = None,
+    power: float | None = None,
+    quantile: float | None = None,
+    weight: Any = None,
+    exposure: Any = None,
     monotonic_cst: Any = None,
     special_values: Any = None,
     test_path: Any = None,
@@ -342,12 +424,21 @@ def define_problem(
     table : path or DataFrame
     target : column name
     task : {"auto", "classification", "regression"}
+        A `loss` or an `exposure` makes it regression.
     positive : label, optional
-        Of two classes, the one to explain. By default 1, true or yes, and otherwise the rarer.
+        Of two classes, the one of interest. Unless they are 0/1 or False/True, `cutoff` and `monotonic_cst` need it.
     drop, categorical_features : list of names, or text with commas between them, optional
         Columns to leave out, and columns of numbers that are all codes.
     seed : int
         Governs the held-out rows and all that follows.
+    loss : {"squared_error", "poisson", "gamma", "tweedie", "quantile"}, optional
+    power, quantile : float, optional
+        For the last two losses; by default 1.5 and 0.5.
+    weight : column name, optional
+        How much each row counts, in the fit and in every score. The model does not read the column.
+    exposure : column name, optional
+        What the target is a total over, such as years on cover. The model then predicts the rate for one unit of it,
+        and does not read the column.
     monotonic_cst : dict, or text such as "income:-1, late_payments:1", optional
         Columns along which the target, or the probability of `positive`, may only rise (1) or fall (-1).
     special_values : list, dict, or text such as "-7,-8,-9" or "pdays:-1,999; months:-7", optional
@@ -357,7 +448,8 @@ def define_problem(
     date_column, test_from : column name and date, optional
         Test on the rows from this date on, by default the latest fifth. The model does not read the column.
     groups : column name, optional
-        Rows with one value in it stay on one side of every random split. The model does not read the column.
+        Rows with one value in it stay on one side of every random split, and count as one in every range. The model
+        does not read the column. Copies of a row are kept together without it.
     subgroup : list of names, or text with commas between them, optional
         Columns to give scores by. Name one in `drop` too, to keep it out of the model.
     cutoff : float, optional
@@ -368,14 +460,22 @@ def define_problem(
     given = {
         key: value for key, value in locals().items() if value is not None and key not in ("table", "read_options")
     }
-    if (task := str(task).lower()) not in _TASKS:
-        raise ValueError(f"task must be one of {_TASKS}, not {task!r}.")
+    given |= {"target": target, "task": find(task, _TASKS, "task", "tasks")}
     if not pd.api.types.is_integer(seed) or not 0 <= seed < 2**31:
         raise ValueError(f"seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
     if date_column is not None and test_path is not None:
         raise ValueError("Give the later period as test_path or by date_column, but not both.")
     if date_column is None and test_from is not None:
         raise ValueError("test_from needs date_column, the column that holds the dates.")
-    if isinstance(test_path, Real):  # papermill's reading of a file that is named 2024
-        given["test_path"] = str(test_path)
-    return _define(table, {"target": target} | given | {"task": task}, read_options)
+    options = typed.file_options(read_options, MISSING)
+    with warnings.catch_warnings(record=True, action="always", category=TableWarning) as caught:
+        tables = [_read(table, options)]
+        if test_path is not None:
+            tables.append(_read(test_path if hasattr(test_path, "shape") else str(test_path), options, tables[0]))
+            given["test_path"] = tables[1].name
+        roles = _roles(tables[0].cells.columns.tolist(), given)
+        problem = _define(tables, roles, given | options)
+    if problem.power:
+        fit_numbers(pd.concat([problem.y_train, problem.y_test]), power=problem.power)  # refuses targets out of range
+    _note_doubts(problem, [each.message for each in caught], roles["declared"])
+    return problem

@@ -5,13 +5,11 @@
 # %% auto #0
 __all__ = ['prepare_folder', 'write_report']
 
-# %% ../../nbs/library/report/results.ipynb #21bd1c9b
-import re
+# %% ../../nbs/library/report/results.ipynb #59e5179c
 import tempfile
 import zipfile
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -20,19 +18,22 @@ from ..formats.archives import replacing
 from .evidence import Evidence
 from .page import render
 from .problem import Problem
+from ..table.values import escape_formulas, show_value
 
-# %% ../../nbs/library/report/results.ipynb #fad97c25
-_FORMULA = re.compile(r"(?![-+][\d.]*$)\s*[-=+@]")
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _csv(table: pd.DataFrame) -> bytes:
+# %% ../../nbs/library/report/results.ipynb #3155958a
+def _csv(table: pd.DataFrame, index: bool = True) -> bytes:
     # With a byte-order mark, Excel reads the file as UTF-8.
-    safe = table.apply(lambda cells: cells if cells.dtype.kind != "O" else cells.astype(object).map(_as_text))
-    return safe.rename(columns=_as_text).to_csv(lineterminator="\r\n").encode("utf-8-sig")
+    return escape_formulas(table).to_csv(index=index, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def _starter_codes(problem: Problem) -> pd.DataFrame:
+    "A line for each column and each special value, with no wording yet."
+    lines = [
+        (name, value, "")
+        for name in problem.schema.names
+        for value in ["", *map(show_value, problem.special_values.get(name, []))]
+    ]
+    return pd.DataFrame(lines, columns=["column", "value", "reason"])
 
 # %% ../../nbs/library/report/results.ipynb #ed41be53
 _SIGNS = {
@@ -52,17 +53,22 @@ def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         return _SIGNS[path.name] in file.read(300)
 
-# %% ../../nbs/library/report/results.ipynb #9932af1e
-def prepare_folder(out_dir: str | PathLike[str], problem: Problem) -> Path:
-    "Create the folder for a problem's results, or refuse one where they cannot be written or would replace a file."
+# %% ../../nbs/library/report/results.ipynb #196d57bd
+def prepare_folder(out_dir: str | PathLike[str], problem: Problem, overwrite: bool = False) -> Path:
+    """Create the folder for a problem's results, or refuse one where they cannot be written or would replace a file.
+
+    With `overwrite`, they may replace the results of an earlier run.
+    """
     folder = Path(out_dir).expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"out_dir must be a folder, but {folder} is a file.")
     for path in filter(Path.exists, (folder / name for name in _SIGNS)):
         is_input = any(file and file.exists() and path.samefile(file) for file in (problem.source, problem.test_source))
         if is_input or not _is_ours(path):
             what = "the input table" if is_input else "not as an earlier run left it"
             raise FileExistsError(f"{path} is {what}, and would be replaced. Move it, or choose another out_dir.")
+        if not overwrite:
+            raise FileExistsError(
+                f"{path} is from an earlier run. Choose another out_dir, or set overwrite to replace it."
+            )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
@@ -73,20 +79,23 @@ def prepare_folder(out_dir: str | PathLike[str], problem: Problem) -> Path:
     return folder
 
 
-def write_report(evidence: Evidence, out_dir: str | PathLike[str]) -> list[Path]:
-    "Write the model, the held-out predictions, their reasons and the report into `out_dir`, and return their paths."
+def write_report(evidence: Evidence, out_dir: str | PathLike[str], overwrite: bool = False) -> list[Path]:
+    """Write the model, the held-out predictions, their reasons and the report into `out_dir`, and return their paths.
+
+    `overwrite` is as for `prepare_folder`. A starter file of reason codes is added if the folder has none.
+    """
     problem, predictions = evidence.problem, evidence.predictions
-    folder = prepare_folder(out_dir, problem)
-    identifiers = problem.X_test[[caution.column for caution in evidence.cautions if caution.kind == "identifier"]]
-    beside = identifiers.join(problem.dropped)
-    beside = beside.rename(columns=lambda name: f"{name} (input)" if name in ("row", *predictions) else name)
+    folder = prepare_folder(out_dir, problem, overwrite)
+    carried = problem.carried.rename(columns={name: f"{name} (input)" for name in ("row", *predictions)})
     contents = {
-        "predictions.csv": _csv(predictions.join(beside)),
+        "predictions.csv": _csv(predictions.join(carried)),
         "reasons.csv": _csv(evidence.reasons),
         "report.html": render(evidence).encode(),
     }
+    if not (folder / "reason_codes.csv").exists():
+        contents["reason_codes.csv"] = _csv(_starter_codes(problem), index=False)
     evidence.model.save(folder / "model.zip")
     for name, content in contents.items():
         with replacing(folder / name) as file:
             file.write(content)
-    return [folder / name for name in _SIGNS]
+    return [folder / name for name in ("model.zip", *contents)]

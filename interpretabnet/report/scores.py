@@ -5,82 +5,108 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/scores.ipynb #fbd8a1f9
-from typing import Any
+# %% ../../nbs/library/report/scores.ipynb #7f96dbf9
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn import metrics
 
+from .problem import Problem
 from ..table.encoding import Floats
 
-# %% ../../nbs/library/report/scores.ipynb #248694aa
-def as_outputs(model: Any, y: pd.Series) -> Floats:
+# %% ../../nbs/library/report/scores.ipynb #b0da7253
+def as_outputs(problem: Problem, y: pd.Series) -> Floats:
     "A target in the form of the model's outputs."
     values = y.to_numpy()[:, None]
-    return (values == model.classes_ if hasattr(model, "classes_") else values).astype(float)
+    return (values if problem.task == "regression" else values == np.unique(problem.y_train)).astype(float)
 
 
-def leading_score(truth: Floats, outputs: Floats) -> float:
-    "R², or the mean AUC of each class that occurs against the rest."
-    if not (varies := np.ptp(truth, axis=0) > 0).any():
+def leading_score(problem: Problem, truth: Floats, outputs: Floats, weights: Floats) -> float:
+    "R² or D², or the mean AUC of each class that occurs against the rest."
+    varies = np.ptp(truth[weights > 0], axis=0) > 0
+    if not varies.any():
         return np.nan
-    if truth.shape[1] == 2:
+    score = metrics.roc_auc_score
+    if problem.task == "binary":
         varies[0] = False  # both classes have the same AUC
-    score = metrics.r2_score if truth.shape[1] == 1 else metrics.roc_auc_score
-    return float(score(truth[:, varies], outputs[:, varies]))
+    elif problem.quantile:
+        score = partial(metrics.d2_pinball_score, alpha=problem.quantile)
+    elif problem.task == "regression":
+        score = partial(metrics.d2_tweedie_score, power=problem.power)
+    return float(score(truth[:, varies], outputs[:, varies], sample_weight=weights))
 
 
-def all_scores(truth: Floats, outputs: Floats) -> dict[str, float]:
-    "Each score that suits the target, with the leading one first."
-    leading = leading_score(truth, outputs)
-    if truth.shape[1] == 1:
-        rmse, mae = metrics.root_mean_squared_error(truth, outputs), metrics.mean_absolute_error(truth, outputs)
-        return {"R²": leading, "RMSE": rmse, "MAE": mae}
-    codes = truth.argmax(axis=1)
+def all_scores(problem: Problem, truth: Floats, outputs: Floats, weights: Floats) -> dict[str, float]:
+    "Each score that suits the target and the loss, with the leading one first."
+    leading = leading_score(problem, truth, outputs, weights)
+    mean = partial(np.average, weights=weights, axis=0)
+    errors = (truth - outputs)[:, 0]
+    if problem.quantile:
+        pinball = metrics.mean_pinball_loss(truth, outputs, sample_weight=weights, alpha=problem.quantile)
+        return {"D²": leading, "Pinball loss": pinball, "Coverage": mean(errors <= 0)}
+    if problem.power:
+        deviance = metrics.mean_tweedie_deviance(truth, outputs, sample_weight=weights, power=problem.power)
+        return {"D²": leading, "Deviance": deviance, "Actual / expected": (mean(truth) / mean(outputs)).item()}
+    if problem.task == "regression":
+        return {"R²": leading, "RMSE": mean(errors**2) ** 0.5, "MAE": mean(abs(errors))}
     scores = {
         "AUC": leading,
-        "Accuracy": metrics.accuracy_score(codes, outputs.argmax(axis=1)),
-        "Log loss": metrics.log_loss(codes, outputs, labels=range(truth.shape[1])),
+        "Accuracy": mean(truth.argmax(axis=1) == outputs.argmax(axis=1)),
+        "Log loss": mean(-np.log(outputs[truth == 1].clip(1e-15))),
     }
-    if truth.shape[1] == 2:
-        wrongly, rightly, _ = (np.nan,) * 3 if np.isnan(leading) else metrics.roc_curve(codes, outputs[:, 1])
-        scores |= {"KS": np.abs(rightly - wrongly).max(), "Brier": metrics.mean_squared_error(truth, outputs)}
+    if problem.task == "binary":
+        scores |= {"KS": np.nan, "Brier": mean(errors**2)}
+        if not np.isnan(leading):
+            wrongly, rightly, _ = metrics.roc_curve(truth[:, 1], outputs[:, 1], sample_weight=weights)
+            scores["KS"] = abs(rightly - wrongly).max()
     return scores
 
+# %% ../../nbs/library/report/scores.ipynb #7b176086
+_FEWEST_UNUSUAL = 10
 
-def score_range(truth: Floats, outputs: Floats, seed: int) -> tuple[float, float]:
-    "The 95% range of the leading score."
-    if len(truth) - np.unique(truth, axis=0, return_counts=True)[1].max() < 5:
-        return np.nan, np.nan  # resampling so few unusual rows would give a falsely narrow range
-    rng = np.random.RandomState(seed)
-    draws = (rng.randint(len(truth), size=len(truth)) for _ in range(200))
-    low, high = pd.Series([leading_score(truth[rows], outputs[rows]) for rows in draws]).quantile([0.025, 0.975])
-    return low, high
 
-# %% ../../nbs/library/report/scores.ipynb #a597eedc
-def calibration(stated: Floats, happened: Floats, probabilities: bool) -> pd.DataFrame:
-    "For each group: the mean `predicted` and `actual`, its `rows`, and the `margin` that chance allows."
-    rows = pd.DataFrame({"predicted": stated, "actual": happened})
-    groups = rows.groupby(np.ceil(rows["predicted"].rank(pct=True) * np.clip(len(rows) // 25, 2, 10)))
-    table = groups.mean().assign(rows=groups.size()).reset_index(drop=True)
-    variance = table["predicted"] * (1 - table["predicted"]) if probabilities else groups["actual"].var().to_numpy()
-    return table.assign(margin=1.96 * np.sqrt(variance / table["rows"]))
+def resampled_scores(problem: Problem, truth: Floats, answers: dict[str, Floats], n_draws: int) -> pd.DataFrame:
+    "The leading score [draws, models] of each model's outputs. With few unusual groups, there are no draws."
+    group, names = pd.factorize(problem.test_rows["group"])
+    unusual = problem.y_test != problem.y_test.mode()[0]
+    if len(set(group[unusual])) < _FEWEST_UNUSUAL:  # the range would be falsely narrow
+        n_draws = 0
+    rng, found = np.random.default_rng(problem.seed), []
+    for _ in range(n_draws):
+        counts = rng.multinomial(len(names), np.full(len(names), 1 / len(names)))
+        weights: Floats = counts[group] * problem.test_rows["weight"].to_numpy(float)
+        found.append([leading_score(problem, truth, outputs, weights) for outputs in answers.values()])
+    return pd.DataFrame(found, columns=list(answers), dtype=float)
 
-# %% ../../nbs/library/report/scores.ipynb #27b7ec55
-def cutoff_table(stated: Floats, happened: Floats, chosen: float | None) -> pd.DataFrame:
+# %% ../../nbs/library/report/scores.ipynb #0caa315b
+def compare(rows: pd.DataFrame, band: pd.Series | int) -> pd.DataFrame:
+    "For each band of `rows`: the mean `predicted` and `actual`, its `rows`, and the `margin` that chance allows."
+    weighted = rows[["predicted", "actual"]].mul(rows["weight"], axis=0)
+    groups = rows.assign(**weighted, rows=1, band=band).groupby(["band", "group"], observed=True).sum()
+    squares = (groups["actual"] - groups["predicted"]) ** 2
+    bands = groups.assign(margin=squares).groupby("band", observed=True).sum()
+    bands["margin"] = 1.96 * np.sqrt(bands["margin"] + 4 * np.average(squares, weights=squares + 1e-300))
+    return bands[["predicted", "actual", "margin"]].div(bands["weight"], axis=0).assign(rows=bands["rows"])
+
+
+def calibration(rows: pd.DataFrame) -> pd.DataFrame:
+    "The same for up to ten equal bands, by the number that the model `stated`."
+    return compare(rows, pd.Series(np.ceil(rows["stated"].rank(pct=True) * np.clip(len(rows) // 25, 2, 10))))
+
+# %% ../../nbs/library/report/scores.ipynb #914b4b66
+def cutoff_table(rows: pd.DataFrame, chosen: float | None) -> pd.DataFrame:
     "For each cut-off, the fraction of rows that it declines, and how well it parts the two classes."
-    usual = np.quantile(stated, [0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.1])
-    cutoffs = sorted({float(f"{x:.{2 if x < 0.95 else 3}g}") for x in usual} | ({chosen} if chosen else set()))
-    positive = pd.Series(happened)
-    rows = {}
-    for cutoff in reversed(cutoffs):
-        declined = pd.Series(stated >= cutoff)
-        rows[cutoff] = {
-            "declined": declined.mean(),
-            "positive among accepted": positive[~declined].mean(),
-            "positive among declined": positive[declined].mean(),
-            "positives declined": declined[positive == 1].mean(),
-            "negatives declined": declined[positive == 0].mean(),
-        }
-    return pd.DataFrame(rows).T.rename_axis("cutoff")
+    usual = rows["stated"].quantile([0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.3, 0.1])
+    cutoffs = {float(f"{x:.{2 if x < 0.95 else 3}g}") for x in usual} | {chosen}
+    declined = pd.DataFrame({cutoff: rows["stated"] >= cutoff for cutoff in sorted(filter(None, cutoffs))[::-1]}).T
+    accepted, declined, weight = 1.0 - declined, 1.0 * declined, rows["weight"]
+    positive = weight * rows["actual"]
+    table = {
+        "declined": declined @ weight / weight.sum(),
+        "positive among accepted": accepted @ positive / (accepted @ weight),
+        "positive among declined": declined @ positive / (declined @ weight),
+        "positives declined": declined @ positive / positive.sum(),
+        "negatives declined": declined @ (weight - positive) / (weight - positive).sum(),
+    }
+    return pd.DataFrame(table).rename_axis("cutoff")

@@ -5,150 +5,210 @@
 # %% auto #0
 __all__ = ['judge']
 
-# %% ../../nbs/library/report/verdict.ipynb #994f58e8
+# %% ../../nbs/library/report/verdict.ipynb #b2c8a99d
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from .cautions import quoted
 from .evidence import Evidence
-from .populations import FEWEST_IN_SUBGROUP
 
-# %% ../../nbs/library/report/verdict.ipynb #8a47eacb
-_GRADES = ("good", "caution", "poor")
+# %% ../../nbs/library/report/verdict.ipynb #e2a9c447
+_VERDICTS = {
+    "good": "The explanations passed every check.",
+    "cannot tell": "No check failed, but the held-out rows are too few to show that all hold.",
+    "caution": "Use the explanations with care.",
+    "poor": "Do not trust these explanations.",
+}
 
 
 class Check(NamedTuple):
     "A question about the model, a grade and the answer."
 
     question: str
-    grade: str
+    grade: str  # "good", "cannot tell", "caution" or "poor"
     answer: str
 
+    def __str__(self) -> str:
+        return f"[{self.grade}] {self.question} {self.answer}"
 
-def _graded(question: str, level: int, answers: tuple[str, ...], measured: str) -> Check:
-    return Check(question, _GRADES[level], f"{answers[level]} {measured}".strip())
+
+def _check(question: str, grade: str, measured: str, **answers: str) -> Check:
+    answers = {"good": "Yes.", "cannot tell": "The held-out rows cannot show it."} | answers
+    return Check(question, grade, f"{answers[grade]} {measured}".strip())
 
 
-def _prediction_checks(evidence: Evidence) -> list[Check]:
-    name, leading = evidence.scores.index[0], evidence.scores.iloc[0]
-    own, peer = leading["This model"], leading.get("LightGBM", np.nan)
-    (low, high), (chance, slack) = evidence.score_range, (0.5, 0.02) if name == "AUC" else (0, 0.05)
-    checks = [
-        _graded(
-            "Does it predict better than guessing?",
-            0 if low > chance else 2,
-            ("Yes.", "", "Not clearly, so its reasons may describe noise."),
-            f"Its {name} on held-out rows is {own:.3f} (95% range {low:.3f} to {high:.3f}); guessing scores {chance}.",
-        ),
-        _graded(
-            "Does it keep up with a standard model?",
-            int(peer - own > slack),
-            ("Yes.", "No, so it may miss something that matters."),
-            f"LightGBM's {name} on the same rows is {peer:.3f}.",
-        ),
-    ]
-    if np.isnan(peer):
-        checks[1] = Check(checks[1].question, "caution", "Not measured: LightGBM could not be imported.")
+def _worst(*grades: str) -> str:
+    return max(grades, key=list(_VERDICTS).index)
+
+
+def _within(miss: Any, margin: Any, tolerance: Any, leeway: int = 1) -> Any:
+    "The grade of each miss that is known to a 95% margin. A margin of NaN shows nothing."
+    clearly_off = miss > np.maximum(tolerance, 1.5 * margin)
+    return np.select([clearly_off, miss + margin <= leeway * tolerance], ["caution", "good"], "cannot tell").tolist()
+
+
+def _at_least(value: float, good: float, poor: float) -> str:
+    if value >= good:
+        return "good"
+    return "caution" if value >= poor else "poor"
+
+# %% ../../nbs/library/report/verdict.ipynb #71708f23
+def _tolerance(evidence: Evidence, actual: pd.Series) -> Any:
+    "How far a mean prediction may lie from each `actual` mean."
+    problem = evidence.problem
+    if problem.task == "multiclass":
+        return 0.04
+    if problem.task == "binary" or problem.quantile:
+        return np.minimum(np.minimum(actual, 1 - actual) / 8, 0.04)
+    return np.minimum(problem.y_train.std(), actual if problem.y_train.min() >= 0 else np.inf) / 10
+
+
+def _mean_grades(evidence: Evidence, table: pd.DataFrame) -> Any:
+    miss = (table["predicted"] - table["actual"]).abs()
+    return _within(miss, table["margin"], _tolerance(evidence, table["actual"]), leeway=2)
+
+
+def _calibration_check(evidence: Evidence) -> Check:
+    overall, bands = evidence.overall, evidence.calibration
+    miss, margin = (bands["predicted"] - bands["actual"]).abs().mean(), bands["margin"].mean()
+    tolerance = _tolerance(evidence, overall["actual"])
+    # Chance alone gives the bands a mean miss of 0.4 margins, so only a whole margin is clear.
+    by_band = "caution" if miss > np.maximum(margin, tolerance).max() else "cannot tell"
+    if miss + margin / len(bands) ** 0.5 <= 2 * np.max(tolerance):
+        by_band = "good"
+    grade = _worst(by_band, *_mean_grades(evidence, overall))
+    form = ",.4g" if evidence.problem.task == "regression" and not evidence.problem.quantile else ".1%"
+    predicted, actual = overall.iloc[0][["predicted", "actual"]]
+    return _check(
+        "Can its predictions be taken at face value?",
+        "cannot tell" if np.isnan(evidence.score_range[0]) else grade,
+        f"It expects {predicted:{form}} against an actual {actual:{form}}. Band by band it misses by {miss:{form}}.",
+        caution="No: use them to rank cases only.",
+    )
+
+
+def _score_checks(evidence: Evidence) -> list[Check]:
+    scores = evidence.scores.iloc[0]
+    own, peer = scores["This model"], scores[evidence.challenger]
+    low, high = evidence.score_range
+    chance, most = (0.5, 0.02) if scores.name == "AUC" else (0, 0.05)
+    skill = "Does it predict better than guessing?"
     if np.isnan(low):
-        checks = [Check(checks[0].question, "poor", "Unknown: too few held-out rows differ in their target to tell.")]
-    if name == "AUC":
-        groups = evidence.calibration
-        miss = np.average((groups["predicted"] - groups["actual"]).abs(), weights=groups["rows"])
-        margin = np.average(groups["margin"], weights=groups["rows"])
-        doubt = "There are too few rows to tell." if miss < margin else "No: use them to rank cases only."
-        measured = f"They are {100 * miss:.1f} percentage points from what happened, on average."
-        question = "Can its probabilities be taken at face value?"
-        checks.append(_graded(question, int(miss >= 0.05), ("Yes.", doubt), measured))
-    return checks
-
-# %% ../../nbs/library/report/verdict.ipynb #c5fb2623
-def _explanation_checks(evidence: Evidence) -> list[Check]:
-    stable, faithful = "Do the same columns matter after retraining?", "Do the important columns drive the predictions?"
-    if evidence.stability is None or evidence.faithfulness is None:
-        return [Check(question, "caution", "Not measured: it takes three columns.") for question in (stable, faithful)]
-    r, pearson, ratio = evidence.stability.mean_r, evidence.faithfulness.pearson, evidence.faithfulness.deletion_ratio
-    checks = [
-        _graded(
-            stable,
-            0 if r >= 0.8 else 1 if r >= 0.5 else 2,
-            ("Yes.", "Partly: do not rely on their exact order.", "No: another fit would give other reasons."),
-            f"Retrained models agree at {r:.2f}, where 1 is full agreement."
-            + " More rows or fewer overlapping columns may help." * (r < 0.8),
+        return [_check(skill, "cannot tell", "Too few of them differ in their target.")]
+    slack = min(most, (max(own, peer) - chance) / 10)
+    return [
+        _check(
+            skill,
+            "good" if low > chance else "poor",
+            f"Its {scores.name} on held-out rows is {own:.3f} (95% range {low:.3f} to {high:.3f}); "
+            f"guessing scores {chance}.",
+            poor="Not clearly, so its reasons may describe noise.",
         ),
-        _graded(
-            faithful,
-            0 if pearson >= 0.7 and ratio > 1 else 1 if pearson >= 0.4 else 2,
-            ("Yes.", "Partly: prefer the signed reasons to the importances.", "No: do not quote the importances."),
-            f"Importance matches the effect of scrambling a column at {pearson:.2f}, where 1 is a full match.",
+        _check(
+            "Does it keep up with a standard model?",
+            _within(peer - own, evidence.lag_margin, slack),
+            f"The challenger ({evidence.challenger}) scores {peer:.3f} on the same rows; chance could move the gap by "
+            f"{evidence.lag_margin:.3f}.",
+            caution="No, so it may miss something that matters.",
         ),
     ]
-    if evidence.row_stability is not None and evidence.row_stability.notna().all():
-        same, question = evidence.row_stability.iloc[0], "Does one case keep its reasons after retraining?"
-        answers = (
-            "Yes.",
-            "Partly: another fit may put its reasons in another order.",
-            "No: another fit would give it other reasons.",
-        )
-        measured = f"Two retrained models give a case the same first reason {same:.0%} of the time."
-        checks.insert(1, _graded(question, 0 if same >= 0.7 else 1 if same >= 0.4 else 2, answers, measured))
-    return checks
 
-# %% ../../nbs/library/report/verdict.ipynb #60e2eae4
-def _quoted(names: Any) -> str:
-    return ", ".join(f"“{name}”" for name in names[:5]) + ", …" * (len(names) > 5)
+# %% ../../nbs/library/report/verdict.ipynb #ce956edd
+def _explanation_checks(evidence: Evidence) -> list[Check]:
+    stable, study, faithful = "Do the same columns matter after retraining?", evidence.stability, evidence.faithfulness
+    if study is None or faithful is None:
+        return [Check(stable, "cannot tell", "Not measured: it takes three columns.")]
+    grades = [_at_least(faithful.pearson, 0.7, 0.4), "good" if faithful.deletion_ratio > 1 else "caution"]
+    return [
+        _check(
+            stable,
+            _at_least(study.mean_r, 0.8, 0.5),
+            f"Retrained models agree at {study.mean_r:.2f} on the importances, and at {study.rank_correlation:.2f} on "
+            "their order, where 1 is full agreement.",
+            caution="Partly: more rows or fewer overlapping columns may help.",
+            poor="No: another fit would give other reasons.",
+        ),
+        _check(
+            "Do the important columns drive the predictions?",
+            _worst(*grades, "good" if len(evidence.predictions) >= 50 else "cannot tell"),
+            f"Replacing them first moves the predictions {faithful.deletion_ratio:.2f} times as far as a random order "
+            f"does. They match shuffling on held-out rows at {faithful.pearson:.2f}.",
+            caution="Partly: prefer the signed reasons to the importances.",
+            poor="No: do not quote the importances.",
+        ),
+    ]
 
 
-def _drift_checks(evidence: Evidence) -> list[Check]:
-    if evidence.drift is None or evidence.score_drift is None:
-        return []
-    score, moved = evidence.score_drift, evidence.drift.index[evidence.drift["size"] == "large"]
-    columns = f"The drift is large in {_quoted(moved)}." if len(moved) else "No column's drift is clearly large."
-    measured = f"The predictions' drift is {score['size']} (PSI {score['PSI']:.3f}). {columns}"
-    level = int(score["size"] != "small" or len(moved) > 0)
-    doubt = "There are too few rows to tell." if score["size"] == "unclear" and moved.empty else "No."
-    return [_graded("Is the later period like the training period?", level, ("Yes.", doubt), measured)]
+def _reason_check(measures: pd.Series) -> Check:
+    question, same, n_rows = "Does one case keep its reasons after retraining?", measures.iloc[0], measures["rows"]
+    if np.isnan(same):
+        return _check(question, "cannot tell", "No row got a reason from every retrained model.")
+    grade = _at_least(same, 0.7, 0.4)
+    return _check(
+        question,
+        "cannot tell" if grade == "good" and same - 0.5 / n_rows**0.5 < 0.7 else grade,
+        f"On {n_rows:.0f} rows, two retrained models give the same first reason {same:.0%} of the time.",
+        caution="Partly: another fit may put its reasons in another order.",
+        poor="No: another fit would give it other reasons.",
+    )
+
+# %% ../../nbs/library/report/verdict.ipynb #7ffba795
+def _drift_check(drift: pd.DataFrame, score: pd.Series) -> Check:
+    moved = drift.index[drift["size"] == "large"]
+    grade = "good" if score["size"] == "small" and drift["PSI"].max() < 0.25 else "cannot tell"
+    if len(moved) or score["size"] in ("moderate", "large"):
+        grade = "caution"
+    measured = f"The predictions' drift is {score['size']} (PSI {score['PSI']:.3f}). Large drifts: {quoted(moved)}."
+    return _check("Is the later period like the training period?", grade, measured, caution="No.")
 
 
-def _subgroup_checks(evidence: Evidence) -> list[Check]:
-    checks, own = [], evidence.scores["This model"]
-    for table in evidence.subgroups:
-        large = table[table["rows"] >= FEWEST_IN_SUBGROUP]
-        miss = (large["predicted"] - large["actual"]).abs()
-        off = large.index[(miss > 1.5 * large["margin"]) & (miss > (own["RMSE"] / 5 if "RMSE" in own else 0.05))]
-        findings = [f"The mean prediction is clearly off for {_quoted(off)}."] if len(off) else []
-        if "acceptance ratio" in large and len(low := large.index[large["acceptance ratio"] < 0.8]):
-            findings.append(f"The acceptance ratio is under four fifths for {_quoted(low)}.")
-        if len(large) < 2:
-            findings = [f"Unknown: it takes two subgroups with {FEWEST_IN_SUBGROUP} held-out rows each."]
-        good = "No clear difference was found in the mean error" + " or in acceptance" * ("declined" in table) + "."
-        question = f"Does it serve each subgroup of “{table.index.name}” alike?"
-        checks.append(_graded(question, int(bool(findings)), (good, " ".join(findings)), ""))
-    return checks
+def _subgroup_check(evidence: Evidence, table: pd.DataFrame) -> Check:
+    grades = pd.DataFrame({"The mean prediction is clearly off": _mean_grades(evidence, table)}, table.index)
+    if evidence.problem.cutoff:
+        short = 1 - table["acceptance ratio"]
+        grades["The acceptance ratio is under four fifths"] = _within(short, table["acceptance margin"], 0.2)
+    found = {fault: own == "caution" for fault, own in grades.items()}
+    found["There are too few rows to tell"] = (grades == "cannot tell").any(axis=1)
+    return _check(
+        f"Does it serve each subgroup of “{table.index.name}” alike?",
+        _worst(*grades.to_numpy().flat, "good" if len(table) > 1 else "cannot tell"),
+        " ".join(f"{finding} for {quoted(table.index[which])}." for finding, which in found.items() if which.any()),
+        caution="No.",
+    )
 
 
 def _table_check(evidence: Evidence) -> Check:
-    leaks = _quoted([caution.column for caution in evidence.cautions if caution.kind == "leak"])
-    held_out = len(evidence.predictions)
-    few = f"With only {held_out} held-out rows, every number here is rough." if held_out < 100 else ""
-    answers = (
-        "No identifier, giveaway column, undeclared code, copied rows or rare class was found.",
-        "See the warnings about the data." if evidence.cautions else "",
-        f"{leaks} may give the target away. Until that is ruled out, neither scores nor reasons can be trusted.",
+    leaks = [caution.column for caution in evidence.cautions if caution.kind == "leak"]
+    n_rows = len(evidence.predictions)
+    grade = "good" if n_rows >= 100 else "cannot tell"
+    if evidence.cautions:
+        grade = "poor" if leaks else "caution"
+    return _check(
+        "Is the data sound?",
+        grade,
+        f"With only {n_rows} held-out rows, every number here is rough." if n_rows < 100 else "",
+        good="No identifier, giveaway column, undeclared code, copied rows or rare class was found.",
+        caution="See the warnings about the data.",
+        poor=f"{quoted(leaks)} may give the target away. Trust neither scores nor reasons until that is ruled out.",
     )
-    return _graded("Is the data sound?", 2 if leaks else int(bool(few or evidence.cautions)), answers, few)
 
-# %% ../../nbs/library/report/verdict.ipynb #f8bc5122
+# %% ../../nbs/library/report/verdict.ipynb #2c8bdd40
 def judge(evidence: Evidence) -> tuple[Check, list[Check]]:
-    "The verdict on a model's explanations, and the checks behind it."
-    checks = [*_prediction_checks(evidence), *_explanation_checks(evidence)]
-    checks += [*_drift_checks(evidence), *_subgroup_checks(evidence), _table_check(evidence)]
-    if evidence.budget == "smoke":
-        trial = "No. This was a smoke run, which only shows that the steps work. Run again with the standard budget."
-        checks.insert(0, Check("Was the model fully trained?", "poor", trial))
-    answers = (
-        "The explanations passed every check.",
-        "Use the explanations with care.",
-        "Do not trust these explanations.",
-    )
-    worst = max(_GRADES.index(check.grade) for check in checks)
-    return _graded("Can the explanations be trusted?", worst, answers, ""), checks
+    "The verdict on a model's explanations, and the checks behind it. Each has a `question`, a `grade` and an `answer`."
+    checks = []
+    if evidence.budget == "smoke" or evidence.model.interrupted_:
+        cause = (
+            "Its fit was interrupted." if evidence.model.interrupted_ else "A smoke run only shows that the steps work."
+        )
+        checks.append(Check("Was the model fully trained?", "poor", f"No. {cause} Run again with the standard budget."))
+    checks += [*_score_checks(evidence), _calibration_check(evidence), *_explanation_checks(evidence)]
+    if evidence.row_stability is not None:
+        checks.append(_reason_check(evidence.row_stability))
+    if evidence.drift is not None and evidence.score_drift is not None:
+        checks.append(_drift_check(evidence.drift, evidence.score_drift))
+    checks += [_subgroup_check(evidence, table) for table in evidence.subgroups]
+    checks.append(_table_check(evidence))
+    grade = _worst(*(check.grade for check in checks))
+    return Check("Can the explanations be trusted?", grade, _VERDICTS[grade]), checks
