@@ -144,8 +144,8 @@ website:
               - library/report/typed.ipynb
               - library/report/problem.ipynb
               - library/report/cautions.ipynb
-              - library/report/challenger.ipynb
               - library/report/scores.ipynb
+              - library/report/challenger.ipynb
               - library/report/populations.ipynb
               - library/report/evidence.ipynb
               - library/report/verdict.ipynb
