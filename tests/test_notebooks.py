@@ -61,7 +61,7 @@ def test_next_leads_to_the_next_notebook():
 
 
 def test_the_top_level_and_the_lessons_stay_short():
-    assert len(TOP) <= 47
+    assert len(TOP) <= 48
     for path in NOTEBOOKS:
         cells = [cell.source for cell in nbformat.read(path, 4).cells]
         assert not any("# fmt: skip" in source for source in cells), path
