@@ -78,7 +78,7 @@ def _prepare(parameters: Parameters, given: Arguments, past: Past | None = None)
     dataset = encode(job, given)
     return Fit(job, dataset, choose(job, dataset))
 
-# %% ../../nbs/library/estimators/base.ipynb #a7b96c6a
+# %% ../../nbs/library/estimators/base.ipynb #ad71a3df
 class Estimator(Parameters):
     """A TabNet as a scikit-learn estimator.
 
@@ -129,14 +129,6 @@ class Estimator(Parameters):
     def schema_(self) -> Schema:
         "How the columns were understood; see `schema_.describe()`."
         return self.model_.schema
-
-    @property
-    def targets_(self) -> Any:
-        return self.model_.targets
-
-    @property
-    def encoding_(self) -> Any:
-        return self.model_.encoding
 
     @property
     def network_(self) -> Network:
