@@ -57,7 +57,7 @@ def test_a_stray_cell(read):
     with pytest.warns(TableWarning, match="Row 3 has the cell 'check'"):
         assert_frame_equal(read(TEXT.replace("\n", ",\n").replace("70.0,", "70.0,check")), PEOPLE)
     typed_in = TEXT.replace("70.0", "70.0,check")
-    with pytest.raises(ValueError, match="Row 3 has the cell 'check'.*header_row=1"):
+    with pytest.raises(ValueError, match=r"Row 3 has the cell 'check'.*header_row=1"):
         read(typed_in)
     with pytest.warns(TableWarning, match="left out"):
         assert_frame_equal(read(typed_in, header_row=1), PEOPLE)

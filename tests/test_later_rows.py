@@ -4,16 +4,18 @@ import json
 import signal
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from sklearn.model_selection import train_test_split
 from small import classifier, regressor
 
 from interpretabnet import LaterRowsWarning, TableWarning, cli, load, read_table
-from interpretabnet.datasets import load_credit
+from interpretabnet.experiments.tables import TABLES
 from interpretabnet.report.decisions import decline_rule, score_file
 from interpretabnet.table.later import read_like
 from interpretabnet.table.schema import Schema
@@ -135,10 +137,44 @@ def test_one_row_is_doubted_only_for_what_training_never_had(model):
             model.predict(rows[:1].assign(**{name: cell}))
 
 
-def test_ordinary_rows_of_a_real_table_are_quiet():
-    X, _ = load_credit()
-    for n_rows in (300, 24_000):
-        assert Schema.fit(X[:n_rows]).read(X[n_rows : n_rows + n_rows // 4]).shape == (n_rows // 4, X.shape[1])
+def test_a_lone_gap_or_new_level_is_marked_without_a_warning(model, tmp_path):
+    rows = LATER.assign(income=LATER["income"].mask(ONE), home=LATER["home"].mask(ONE, "lodger"))
+    scored = score(model, save(rows.rename(columns=str.upper), tmp_path / "new.csv"))
+    assert scored["caution"].tolist() == np.where(ONE, "income: missing; home: new level", "").tolist()
+
+
+def test_another_unit_in_a_later_file_is_pointed_out(tmp_path):
+    first, later = (pd.DataFrame({"mass": [f"{mass} {unit}" for mass in range(50, 200)]}) for unit in ("kg", "lb"))
+    schema = Schema.fit(read_table(save(first, tmp_path / "first.csv")))
+    with pytest.warns(LaterRowsWarning, match="'mass' is in lb, but in training it was in kg"):
+        schema.read(read_table(save(later, tmp_path / "later.csv")))
+
+
+def test_a_model_without_names_takes_no_row_for_the_header(tmp_path):
+    rows = pd.DataFrame({"a": [5, 1, 0] * 10, "b": [7, 0, 3] * 10})
+    fitted = regressor(max_epochs=1).fit(rows.to_numpy(), rows["a"])
+    for table in (rows, rows.set_axis([0, 1], axis=1)):
+        scored = score(fitted, save(table, tmp_path / "new.csv"))
+        assert np.allclose(scored["predicted"].astype(float), fitted.predict(rows.to_numpy()), atol=1e-5)
+
+
+def test_long_codes_keep_their_digits_beside_a_gap(tmp_path):
+    rows = pd.DataFrame({"code": pd.array([2**60, 2**60 + 1, None] * 20, "Int64")})
+    fitted = regressor(max_epochs=2, categorical_features=["code"]).fit(rows, [0.0, 1, 2] * 20)
+    pq.write_table(pa.table({"code": pa.array(rows["code"])}), tmp_path / "new.parquet")
+    assert np.allclose(
+        score(fitted, tmp_path / "new.parquet")["predicted"].astype(float), fitted.predict(rows), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("name", ["credit", "breast_cancer", "digits", "baseball_salary", "loan_approval", "happiness"])
+def test_ordinary_rows_of_the_benchmark_are_quiet(name):
+    X, _ = TABLES[name].load()
+    first, later = train_test_split(X, test_size=0.2, random_state=0)
+    schema = Schema.fit(first)
+    assert schema.read(later).shape == later.shape
+    for i in range(5):
+        schema.read(later.iloc[[i]])
 
 
 def test_a_merge_that_drops_the_format_is_noticed(tmp_path):
@@ -228,8 +264,7 @@ def test_reason_codes_and_spread(model, tmp_path):
     path = save(LATER[:12], tmp_path / "new.csv")
     codes = pd.DataFrame({"column": list(LATER)[1:], "reason": "=One reason"})
     cutoff = risks(score(model, path)).median()
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        scored = score(model, path, cutoff=cutoff, positive="Bad", reasons=2, reason_codes=codes, spread=True)
+    scored = score(model, path, cutoff=cutoff, positive="Bad", reasons=2, reason_codes=codes, spread=True)
     assert (
         set(scored["reason 1"][scored["declined"] == "True"]) == {"'=One reason"} and (scored["reason 2"] == "").all()
     )

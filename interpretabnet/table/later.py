@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/later.ipynb #0ca9e1dd
+# %% ../../nbs/library/table/later.ipynb #b0aab885
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,7 +18,7 @@ import pandas as pd
 from .cells import TableWarning
 from .files import Part, read_parts, spelled_by_dtype
 from .schema import Schema
-from .spellings import FileFormat
+from .spellings import FileFormat, Spelling
 
 # %% ../../nbs/library/table/later.ipynb #d4f693ad
 def read_like(path: str | PathLike[str], first: pd.DataFrame) -> pd.DataFrame:
@@ -35,13 +35,14 @@ def read_text(path: str | PathLike[str], table: pd.DataFrame) -> pd.DataFrame:
         [part] = read_parts(Path(path).expanduser(), FileFormat.of(table), 2**31 - 1)
     return part.written
 
-# %% ../../nbs/library/table/later.ipynb #682b2553
+# %% ../../nbs/library/table/later.ipynb #c4a480ff
 def _file_format(schema: Schema, read_options: dict[str, Any]) -> FileFormat:
     """The format of the training file, with the changes that were asked for."""
     given = {name: value for name, value in read_options.items() if value is not None}
-    later = replace(schema.file_format.for_later_file(), **{"missing": []} | given)
+    given.setdefault("missing", [])
+    later = replace(schema.file_format.for_later_file(), **given)
     changes = {name: given[name] for name in ("decimal", "date_format", "latest_year") if name in given}
-    later.spellings = dict(later.spellings)
+    later.spellings = dict.fromkeys(later.spellings, Spelling())  # of the other columns, only the names matter
     for column in schema.columns:
         # A category may have a level such as NA, so its own markers are left to the model.
         own = [] if column.kind == "category" else column.spelling.missing

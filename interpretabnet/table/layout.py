@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/layout.ipynb #15d3d8f1
+# %% ../../nbs/library/table/layout.ipynb #b05afecd
 import csv
 import io
 import re
@@ -13,13 +13,13 @@ import statistics
 import warnings
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile, tee, zip_longest
+from itertools import chain, filterfalse, islice, takewhile, tee, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.io.common import get_handle  # type: ignore[attr-defined]
+from pandas.io.common import get_handle
 
 from .cells import TableWarning
 from .spellings import MISSING, FileFormat, tidy
@@ -113,7 +113,7 @@ def _sheet_rows(path: Path, file_format: FileFormat) -> Iterator[list[str]]:
                 for cell in row
             ]
 
-# %% ../../nbs/library/table/layout.ipynb #df543fc4
+# %% ../../nbs/library/table/layout.ipynb #362b66a6
 _VALUE = re.compile(r"(?P<year>(19|20)\d\d)|(?P<date>\d{4}-\d\d-\d\d.*)|(?P<number>[-+−$€£.]*\d[-+\d.,'/:eE %€]*)")
 
 
@@ -128,27 +128,18 @@ def _columns(rows: list[_Row]) -> list[list[str]]:
     return [list(filter(None, map(tidy, cells))) for cells in zip_longest(*(row.cells for row in rows), fillvalue="")]
 
 
-class _Likeness(NamedTuple):
-    """How the filled cells of a row compare with the cells below them."""
-
-    values: int  # numbers and dates
-    usual_values: int  # those of their column's usual kind
-    names: int  # words that stand above numbers or dates
-    repeats: int  # words that come again below
-
-
-def _likeness(row: _Row, below: list[_Row], missing: Iterable[str]) -> _Likeness:
-    values = usual_values = names = repeats = 0
+def _likeness(row: _Row, below: list[_Row], missing: Iterable[str]) -> Counter[str]:
+    """Count a row's cells by how they compare with the cells below them."""
+    found: Counter[str] = Counter()
     for cell, column in zip(map(tidy, row.cells), _columns(below), strict=False):
         usual = statistics.mode(map(_kind_of, column[:20] or [""]))
         if kind := _kind_of(cell):
-            values += 1
-            usual_values += kind == usual
+            found["usual value" if kind == usual else "unusual value"] += 1
         elif cell in column:
-            repeats += 1
+            found["repeated word"] += 1
         elif usual and cell.upper() not in ("", *map(str.upper, missing)):
-            names += 1
-    return _Likeness(values, usual_values, names, repeats)
+            found["word above numbers"] += 1
+    return found
 
 
 def _used(header: _Row, below: list[_Row]) -> list[int]:
@@ -158,7 +149,7 @@ def _used(header: _Row, below: list[_Row]) -> list[int]:
         j for j, (name, cells) in enumerate(pairs) if not header.number or tidy(name) or 2 * len(cells) > len(below)
     ]
 
-# %% ../../nbs/library/table/layout.ipynb #4e472184
+# %% ../../nbs/library/table/layout.ipynb #3dbb39dc
 def _with_row_names(header: _Row, below: list[_Row]) -> _Row:
     """R writes a header that is one name short."""
     longer = {len(row.cells) for row in below} == {len(header.cells) + 1} and any(row.cells[-1] for row in below)
@@ -173,8 +164,9 @@ def _guess_header(top: list[_Row]) -> _Row:
     below = [row for row in top if row.number > header.number and row.filled != header.filled]
     header = _with_row_names(header, below)
     found = _likeness(header, below, MISSING)
-    if found.values and (found.repeats or (2 * found.usual_values > found.values and not found.names)):
-        cause = f"holds the value {next(filter(_kind_of, header.filled))!r}"
+    like_data = found["usual value"] > found["unusual value"] and not found["word above numbers"]
+    if (value := next(filter(_kind_of, header.filled), None)) and (like_data or found["repeated word"]):
+        cause = f"holds the value {value!r}"
     elif not all(any(header.cells[j : j + 1]) for j in _used(header, below)[1:]):
         cause = "leaves columns without a name"
     else:
@@ -193,7 +185,9 @@ def _find_header(top: list[_Row], file_format: FileFormat) -> _Row:
             if row.number == file_format.header_row:
                 return row
         raise ValueError(f"header_row is {file_format.header_row}, but that row is empty or past the end.")
-    known = [len(file_format.spellings.keys() & row.filled) for row in top]
+    names = list(map(str, file_format.spellings))
+    words = set(filterfalse(_kind_of, names))  # a row of data may well hold the name 0 or 1
+    known = [len(words.intersection(row.filled)) or row.filled == names for row in top]
     return top[np.argmax(known)] if any(known) else _guess_header(top)
 
 
@@ -205,7 +199,7 @@ def _names(header: _Row, used: list[int], known: Iterable[object]) -> pd.Index:
             raise ValueError(f"It has the column {name!r} twice. Remove or rename the one that is not meant.")
     return names
 
-# %% ../../nbs/library/table/layout.ipynb #025ae14c
+# %% ../../nbs/library/table/layout.ipynb #3ebb4d2c
 _SUMMARY = re.compile(r"(?i)((grand |sub-?)?totals?|sum|average|mean|median|summe|gesamt|somme|suma|totale|totaal)\W*")
 
 
@@ -227,8 +221,8 @@ def _without_footer(rows: Iterator[_Row], top: list[_Row], width: int, file_form
     for row in rows:
         tail.append(row)
         yield tail.popleft()
-    count = file_format.footer_rows
-    if count is None and (count := _count_footer(list(tail), top, width)):
+    count = file_format.footer_rows or 0
+    if file_format.footer_rows is None and (count := _count_footer(list(tail), top, width)):
         doubt = f"Row {tail[-count].number} starts with {tail[-count].filled[0]!r:.60}"
         doubt += ", and may be a total, a note or cut short."
         if count > file_format.usual_footer:
@@ -236,7 +230,7 @@ def _without_footer(rows: Iterator[_Row], top: list[_Row], width: int, file_form
         _warn(f"{doubt} It is left out, like the training file's footer. Pass footer_rows=0 to keep it.")
     yield from islice(tail, max(len(tail) - count, 0))
 
-# %% ../../nbs/library/table/layout.ipynb #686d62dc
+# %% ../../nbs/library/table/layout.ipynb #1059136c
 def _warn(message: str) -> None:
     warnings.warn(TableWarning(message), stacklevel=2)
 
@@ -276,7 +270,7 @@ def text_parts(path: Path, file_format: FileFormat, size: int) -> Iterator[pd.Da
         header = _with_row_names(header, top)
     if header.number and len(top) > 2:
         found = _likeness(top[0], top[1:], file_format.missing)
-        if not found.values and not found.repeats and 2 * found.names > len(top[0].filled):
+        if 2 * found.total() > len(top[0].filled) and list(found) == ["word above numbers"]:
             _warn(f"Row {top.pop(0).number} holds words above numbers, so it is left out as the columns' units.")
     used = [j for j in _used(header, top) if j < len(header.cells)]
     names = _names(header, used, file_format.spellings)

@@ -18,9 +18,10 @@ from scipy.special import bdtrc
 from .cells import LaterRowsWarning
 from .values import python_value, show_value
 
-# %% ../../nbs/library/table/profile.ipynb #511fb859
+# %% ../../nbs/library/table/profile.ipynb #d422344d
 _HUGE = sys.float_info.max  # JSON has no infinity
 _NINES = 10.0 ** np.arange(2, 10) - 1
+_QUANTILES = np.array([0, 0.05, 0.5, 0.95, 1])
 BLANK, ODD, FAR = range(3)
 
 
@@ -50,7 +51,7 @@ class Profile(NamedTuple):
         sized = np.isfinite(size) & ~code
         far = sized & ((size < self.far_below) | (size > self.far_above))
         far |= (numbers < 0) & (self.least >= 0) & (np.floor(numbers) == numbers)
-        far |= self.nines & np.isin(np.abs(numbers), _NINES) & ((numbers < 0) | ~within)
+        far |= self.nines & (np.abs(numbers)[..., None] == _NINES).any(axis=-1) & ((numbers < 0) | ~within)
         far |= (numbers == -np.inf) & (self.odd == 0)
         odd = sized & ((size < self.odd_below) | (size > self.odd_above))
         odd |= (np.sign(numbers) < np.sign(self.least)) | (np.sign(numbers) > np.sign(self.greatest))
@@ -60,7 +61,7 @@ class Profile(NamedTuple):
         """The profile of a category whose known levels have these numbers of rows."""
         return self._replace(odd=self.rows - self.blank - sum(count for count in counts if count > 1))
 
-# %% ../../nbs/library/table/profile.ipynb #879752d6
+# %% ../../nbs/library/table/profile.ipynb #75ade70b
 def _margin(middle: float, inner: float, extreme: float, slack: float) -> float:
     """How far past the extreme a size may lie: the extreme's distance from the middle, times the weight of the tail."""
     reach = abs(extreme - middle)
@@ -76,12 +77,13 @@ def profile_numbers(numbers: np.ndarray, cells: pd.Series) -> Profile:
     codes_to = values[code & (values < low - 10 * (high - low))].max(initial=-_HUGE)
     codes_from = values[code & (values > high + 10 * (high - low))].min(initial=_HUGE)
     blank = len(numbers) - counts.sum()
-    nines = blank > 0 and not np.isin(-_NINES, values).any()
+    nines = blank > 0 and not (values[:, None] == -_NINES).any()
     profile = Profile(len(numbers), blank, 0, "0", values[0], values[-1], codes_to, codes_from, nines=nines)
     body = (codes_to < values) & (values < codes_from) & (values != 0)
     if body.any():
         amounts = np.repeat(values[body], counts[body])
-        first, small, middle, large, last = np.quantile(np.log(np.abs(amounts)), [0, 0.05, 0.5, 0.95, 1])
+        places = np.round(_QUANTILES * (len(amounts) - 1)).astype(int)
+        first, small, middle, large, last = np.log(np.sort(np.abs(amounts))[places])
         slack = 3 / body.sum()  # a few distinct values say little of their tail
         profile = profile._replace(
             typical=show_value(cells.iloc[np.argmax(numbers == amounts[len(amounts) // 2])]),
@@ -92,7 +94,7 @@ def profile_numbers(numbers: np.ndarray, cells: pd.Series) -> Profile:
         )
     return Profile(*map(python_value, profile._replace(odd=counts[profile.marks(values)[ODD]].sum())))
 
-# %% ../../nbs/library/table/profile.ipynb #384e60ff
+# %% ../../nbs/library/table/profile.ipynb #438274db
 class Check:
     """Compares later rows with the `profile` of all the training columns."""
 
@@ -107,20 +109,20 @@ class Check:
         """Count more rows. `numbers` is what their `cells` are read as."""
         marks = self.profile.marks(numbers)
         counts = marks.sum(axis=1)
-        for cause, j in np.argwhere((counts > 0) & (self.counts == 0)):
-            self.examples[cause, j] = cells.iat[marks[cause, :, j].argmax(), j]
+        for cause, j in np.argwhere((counts > 0) & (self.counts == 0)).tolist():
+            self.examples[cause, j] = cells.iat[int(marks[cause, :, j].argmax()), j]
         self.counts += counts
         self.rows += len(numbers)
 
     def doubts(self) -> np.ndarray:
-        """The pairs of a cause and a column's position that call for a warning."""
+        """Which columns call for a warning of each cause, as [3, columns]."""
         trained, found = self.profile, self.counts[:FAR]
         usual = np.array([trained.blank, trained.odd])
         chance = bdtrc(found - 1, found + usual, self.rows / (self.rows + trained.rows))
         likelier = found * (trained.rows - usual) > 3 * usual * (self.rows - found)
         blank, odd = (found >= 5) & likelier & (chance < 1e-4)
         blank |= (found[BLANK] == self.rows) & (trained.blank == 0) & (trained.rows > 0)
-        return np.argwhere([blank, odd, ~odd & (self.counts[FAR] > 0)])
+        return np.array([blank, odd, ~odd & (self.counts[FAR] > 0)])
 
     def _describe(self, cause: int, j: int) -> tuple[str, str]:
         """A doubt in a word or two, and in full."""
@@ -139,21 +141,25 @@ class Check:
             )
         return "unlike training", (
             f"is far outside its training values in {rows}, first with {example}, where {self.profile.typical[j]} was "
-            "typical. Convert it to the unit of training, or read the file with decimal= if its thousands were misread. "
-            "If that is a code for an unknown value, list it in missing."
+            "typical. Convert it to the unit of training, or read the file with decimal= if its thousands were "
+            "misread. If that is a code for an unknown value, list it in missing."
         )
 
     def warn(self) -> None:
         """Warn of each doubt."""
-        for cause, j in self.doubts():
+        for cause, j in np.argwhere(self.doubts()):
             _, doubt = self._describe(cause, j)
             warnings.warn(LaterRowsWarning(f"The column {self.names[j]!r} {doubt}", self.names[j]), stacklevel=3)
 
     def cautions(self, numbers: np.ndarray) -> pd.Series:
-        """For some of the rows that were counted, which doubts concern each of them."""
+        """What is doubtful in each of some rows that were counted."""
         marks = self.profile.marks(numbers)
         notes = pd.Series("", range(len(numbers)))
-        for cause, j in self.doubts():
+        concerns = self.doubts()
+        concerns[BLANK] |= (self.profile.blank == 0) & (self.profile.rows > 0)
+        concerns[ODD] |= (self.profile.odd == 0) & (self.profile.typical == "")
+        concerns[FAR] &= ~concerns[ODD]
+        for cause, j in np.argwhere(concerns & marks.any(axis=1)):
             label, _ = self._describe(cause, j)
             notes[marks[cause, :, j]] += f"; {self.names[j]}: {label}"
         return notes.str.removeprefix("; ")

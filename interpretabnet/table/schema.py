@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/schema.ipynb #7a752780
+# %% ../../nbs/library/table/schema.ipynb #e8f7249e
 import math
 import warnings
 from collections.abc import Hashable, Iterable, Iterator
@@ -22,6 +22,7 @@ from scipy import sparse
 from interpretabnet.table.cells import (
     KIND_OF_DTYPE,
     Kind,
+    LaterRowsWarning,
     LevelCodes,
     StrayCellWarning,
     are_few_labels,
@@ -191,7 +192,7 @@ def _whole_codes(values: list[Any], where: str) -> list[Any]:
             )
     return list(map(int, values))
 
-# %% ../../nbs/library/table/schema.ipynb #29b80e44
+# %% ../../nbs/library/table/schema.ipynb #d176eefa
 def _type_column(name: Hashable, cells: pd.Series, known: Spelling | None) -> Column:
     """A column whose dtype does not give its kind. `known` is its spelling in a file."""
     _, values = _distinct_levels(cells, f"column {name!r}")
@@ -218,7 +219,7 @@ def _with_levels(column: Column, cells: pd.Series) -> Column:
     if cells.dtype != "category":
         values = _whole_codes(values, where)
     blank, *counts = np.bincount(positions + 1).tolist()
-    ordered = bool(cells.dtype == "category" and cells.cat.ordered)
+    ordered = bool(getattr(cells.dtype, "ordered", False))
     return replace(
         column,
         levels=cells.cat.categories.tolist() if ordered else sort_levels(values),
@@ -266,7 +267,7 @@ def _column_to_state(column: Column) -> dict[str, Any]:
         "profile": column.profile._asdict(),
     }
 
-# %% ../../nbs/library/table/schema.ipynb #dfb777a2
+# %% ../../nbs/library/table/schema.ipynb #a72f9f52
 def _names_of(frame: pd.DataFrame) -> list[Hashable]:
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].tolist()
@@ -295,12 +296,10 @@ def find_columns(keys: Any, position_of: dict[Hashable, int], parameter: str) ->
 def _declared(features: Any, names: list[Hashable]) -> set[int]:
     if features is None:
         return set()
-    if pd.api.types.is_list_like(features):
-        features = list(features)
-        if features and all(isinstance(flag, bool | np.bool_) for flag in features):
-            if len(features) != len(names):
-                raise ValueError(f"categorical_features is a mask of {len(features)} for {len(names)} columns.")
-            return {j for j, flag in enumerate(features) if flag}
+    if pd.api.types.is_list_like(features) and pd.api.types.infer_dtype(features := list(features)) == "boolean":
+        if len(features) != len(names):
+            raise ValueError(f"categorical_features is a mask of {len(features)} for {len(names)} columns.")
+        return set(np.flatnonzero(features))
     return set(find_columns(features, {name: j for j, name in enumerate(names)}, "categorical_features"))
 
 
@@ -308,7 +307,7 @@ def _listing(heading: str, names: set[Hashable]) -> str:
     lines = "".join(f"- {name}\n" for name in sorted(map(str, names)))
     return f"{heading}\n{lines:.500}" if names else ""
 
-# %% ../../nbs/library/table/schema.ipynb #2aaa931e
+# %% ../../nbs/library/table/schema.ipynb #16a0c752
 @dataclass
 class Schema:
     """The columns of a training table.
@@ -412,18 +411,15 @@ class Schema:
         if isinstance(feature_groups, str | dict) or not isinstance(feature_groups, Iterable):
             raise TypeError(f"feature_groups must be a list of lists of columns, not {feature_groups!r}.")
         position_of = {name: j for j, name in enumerate(self.names)}
-        first: dict[int, int] = {}
+        leaders: dict[int, int] = {}
         for group in feature_groups:
-            members = find_columns(group, position_of, "Each group in feature_groups")
-            if not members:
+            if not (members := find_columns(group, position_of, "Each group in feature_groups")):
                 raise ValueError("feature_groups has an empty group.")
-            leader = min(members)
             for j in members:
-                if j in first:
+                if j in leaders:
                     raise ValueError(f"The column {self.names[j]!r} is in feature_groups more than once.")
-                first[j] = leader
-        entries: dict[int, int] = {}
-        return [entries.setdefault(first.get(j, j), len(entries)) for j in range(len(self.columns))]
+                leaders[j] = members[0]
+        return pd.factorize(np.array([leaders.get(j, j) for j in position_of.values()]))[0].tolist()
 
     def describe(self) -> pd.DataFrame:
         """Tabulate how each column was understood."""
@@ -444,9 +440,7 @@ class Schema:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Schema":
         """Rebuild the schema that `to_state` described, in this release or an earlier one."""
-        options = {
-            name: value for name, value in state.get("options", {}).items() if name not in ("positive", "footer")
-        }
+        options = {key: value for key, value in state.get("options", {}).items() if key not in ("positive", "footer")}
         columns = list(map(_column_from_state, state["columns"]))
         return cls(columns, state["named"], state["owner"], FileFormat.from_state(options))
 
@@ -502,3 +496,13 @@ class Schema:
             yield matrix
         if checked:
             check.warn()
+            self._compare_units(frame)
+
+    def _compare_units(self, frame: pd.DataFrame) -> None:
+        """`read_table` takes the unit off a later file's numbers too, and it may be another one."""
+        ours = {column.name: "".join(column.spelling.unit) for column in self.columns if column.spelling.unit}
+        for name, spelling in FileFormat.of(frame).spellings.items() if ours else ():
+            unit = "".join(spelling.unit)
+            if unit and unit != ours.get(name, unit):
+                message = f"The column {name!r} is in {unit}, but in training it was in {ours[name]}. Convert it."
+                warnings.warn(LaterRowsWarning(message, name), stacklevel=2)

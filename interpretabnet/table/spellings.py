@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/table/spellings.ipynb #abe9ec54
+# %% ../../nbs/library/table/spellings.ipynb #47012bff
 import datetime as dt
 import json
 import math
@@ -34,6 +34,7 @@ from interpretabnet.table.cells import (
     TextWarning,
     are_few_labels,
     distinct,
+    plain_label,
 )
 
 # %% ../../nbs/library/table/spellings.ipynb #040fe7f1
@@ -46,7 +47,7 @@ def tidy(cell: str) -> str:
         cell = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", cell))
     return cell.replace("\0", "").strip()
 
-# %% ../../nbs/library/table/spellings.ipynb #93405094
+# %% ../../nbs/library/table/spellings.ipynb #ef36bca3
 _DIGITS = {
     ".": r"(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+",
     ",": r"(?:\d+|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d*)?|,\d+",
@@ -129,7 +130,8 @@ class Spelling:
                 # 1.5 is a sign that 1.234 in the same column does not mean 1234.
                 if isinstance(cell, str) and re.fullmatch(r"-?\d+\.\d+", cell):
                     raise ValueError(f'The column {name!r} has the cell {cell!r:.60}, but is read with decimal=",".')
-        return pd.Series(values).reindex(positions).set_axis(cells.index)
+        labels = self.kind == "category" and cells.dtype == object  # as floats, long codes would lose their digits
+        return pd.Series(values, dtype=object if labels else None).reindex(positions).set_axis(cells.index)
 
 # %% ../../nbs/library/table/spellings.ipynb #4b430b48
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -275,7 +277,7 @@ def _doubts(cells: list[str], strays: list[str], n_rows: int, spelling: Spelling
         return [TextWarning(message, name)]
     return []
 
-# %% ../../nbs/library/table/spellings.ipynb #c8e74abb
+# %% ../../nbs/library/table/spellings.ipynb #4eaacd0a
 @dataclass
 class FileFormat:
     """How a file is written: the arguments of `read_table`, and what it found."""
@@ -308,7 +310,7 @@ class FileFormat:
     def from_state(cls, state: dict[str, Any]) -> "FileFormat":
         """Rebuild the format that `asdict` described."""
         spellings = {name: Spelling(**fields) for name, fields in state.get("spellings", {}).items()}
-        return cls(**state | {"spellings": spellings})
+        return replace(cls(**state), spellings=spellings)
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "FileFormat":
@@ -321,9 +323,13 @@ class FileFormat:
         return table
 
     def convert(self, text: pd.DataFrame) -> pd.DataFrame:
-        """The values of a file's cells. A column without a spelling is left out."""
-        known = text.columns.intersection(list(self.spellings), sort=False)
-        return pd.DataFrame({name: self.spellings[name].convert(text[name], name) for name in known})
+        """The values of the columns that have a spelling. A column's name may have changed its letter case."""
+        renamed = {plain_label(name): name for name in text if name not in self.spellings}
+        values = {}
+        for name, spelling in self.spellings.items():
+            if (written := name if name in text else renamed.get(plain_label(name))) is not None:
+                values[name] = spelling.convert(text[written], name)
+        return pd.DataFrame(values)
 
     def for_later_file(self) -> "FileFormat":
         """This format for another file, whose title and footer may have other lengths."""
