@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/figures.ipynb #7f9bb616
+# %% ../../nbs/library/report/figures.ipynb #7b1d69af
 _STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",
@@ -43,9 +43,7 @@ def picture(draw: Callable[..., Any], *arguments: Any, height: float = 2.9, **op
     ):  # of letters that its own font lacks
         figure = plt.Figure(figsize=(4.2, height), layout="constrained")
         draw(*arguments, ax=figure.subplots(), **options)
-        figure.savefig(
-            file, format="svg", bbox_inches="tight", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        )
+        figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     svg = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", file.getvalue())  # XML cannot hold these
     return "data:image/svg+xml;base64," + base64.b64encode(svg[svg.index("<svg") :].encode()).decode()
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Problem', 'define_problem']
 
-# %% ../../nbs/library/report/problem.ipynb #0224cba6
+# %% ../../nbs/library/report/problem.ipynb #36f55242
 import hashlib
 import warnings
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ import pandas as pd
 from . import typed
 from .holding_out import hold_out, is_identifier, join_related, latest
 from .typed import find, find_all, loose
-from ..table.cells import LaterRowsWarning, TableWarning, TextWarning, read_cell, read_numbers
+from ..table.cells import LaterRowsWarning, TableWarning, TextWarning, plain_label, read_cell, read_numbers
 from ..table.copies import find_originals
 from ..table.files import read_table
 from ..table.later import read_like, read_text
@@ -47,7 +47,7 @@ def _read(table: Any, options: dict[str, Any], first: _Table | None = None) -> _
     name = f"the {'later ' if first else ''}table {path.name if path else 'as CSV'}"
     return _Table(cells.set_axis(rows), written.set_axis(rows), path, name, hashlib.sha256(content).hexdigest())
 
-# %% ../../nbs/library/report/problem.ipynb #f349aace
+# %% ../../nbs/library/report/problem.ipynb #36899827
 FEWEST_ROWS, _FEWEST_IN_CLASS, _MOST_CODES = 20, 5, 10
 _TASKS = ["auto", "classification", "regression"]
 
@@ -58,7 +58,7 @@ def _clean_target(cells: pd.Series, notes: list[str]) -> pd.Series:
     spellings: dict[Any, list[str]] = {}
     for label in y.value_counts().index:
         if isinstance(label, str):
-            spellings.setdefault(" ".join(tidy(label).split()).casefold(), []).append(label)
+            spellings.setdefault(plain_label(label), []).append(label)
     if merged := [labels for labels in spellings.values() if len(labels) > 1]:
         notes.append(f"Target labels that differ only in letter case or spaces count as one: {merged!r:.300}.")
     usual = {label: tidy(labels[0]) or None for labels in spellings.values() for label in labels}

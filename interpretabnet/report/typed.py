@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/typed.ipynb #3df98906
+# %% ../../nbs/library/report/typed.ipynb #9fc0c150
 import json
 import re
 from difflib import get_close_matches
@@ -15,14 +15,13 @@ import numpy as np
 import pandas as pd
 
 from ..estimators import constraints
-from ..table.cells import read_cell
+from ..table.cells import plain_label, read_cell
 from ..table.schema import Schema
-from ..table.spellings import tidy
 
-# %% ../../nbs/library/report/typed.ipynb #cdeedd19
+# %% ../../nbs/library/report/typed.ipynb #96791e0c
 def loose(name: Any) -> Any:
     "What is left of a name without its letter case, its padding and the spelling of a number."
-    text = " ".join(tidy(str(name)).split()).casefold()
+    text = plain_label(name)
     kind, number = read_cell(text)
     return number if kind == "number" and abs(number) < 2**53 else text
 

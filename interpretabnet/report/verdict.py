@@ -54,7 +54,7 @@ def _at_least(value: float, good: float, poor: float) -> str:
         return "good"
     return "caution" if value >= poor else "poor"
 
-# %% ../../nbs/library/report/verdict.ipynb #71708f23
+# %% ../../nbs/library/report/verdict.ipynb #4aa52fe4
 def _tolerance(evidence: Evidence, actual: pd.Series) -> Any:
     "How far a mean prediction may lie from each `actual` mean."
     problem = evidence.problem
@@ -83,7 +83,7 @@ def _calibration_check(evidence: Evidence) -> Check:
     predicted, actual = overall.iloc[0][["predicted", "actual"]]
     return _check(
         "Can its predictions be taken at face value?",
-        "cannot tell" if np.isnan(evidence.score_range[0]) else grade,
+        _worst(grade, "cannot tell") if np.isnan(evidence.score_range[0]) else grade,
         f"It expects {predicted:{form}} against an actual {actual:{form}}. Band by band it misses by {miss:{form}}.",
         caution="No: use them to rank cases only.",
     )
