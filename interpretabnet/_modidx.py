@@ -1483,8 +1483,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                                  'interpretabnet/report/holding_out.py')},
             'interpretabnet.report.page': { 'interpretabnet.report.page._amount': ( 'library/report/page.html#_amount',
                                                                                     'interpretabnet/report/page.py'),
-                                            'interpretabnet.report.page._columns': ( 'library/report/page.html#_columns',
-                                                                                     'interpretabnet/report/page.py'),
                                             'interpretabnet.report.page._declined': ( 'library/report/page.html#_declined',
                                                                                       'interpretabnet/report/page.py'),
                                             'interpretabnet.report.page._percent': ( 'library/report/page.html#_percent',

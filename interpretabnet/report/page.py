@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/report/page.ipynb #8df90711
+# %% ../../nbs/library/report/page.ipynb #c806a307
 import platform
 from importlib.metadata import version
 from typing import Any
@@ -19,11 +19,10 @@ from ..explain.plots import plot_importances
 from ..explain.reasons import leading_reasons, plot_waterfall
 from . import figures
 from .evidence import Evidence
-from .problem import Problem
 from .verdict import judge
 from ..table.values import show_value
 
-# %% ../../nbs/library/report/page.ipynb #83e084c0
+# %% ../../nbs/library/report/page.ipynb #7663b417
 def _amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
@@ -38,23 +37,16 @@ def _score(name: str, value: float) -> str:
     return _amount(value) if name in ("RMSE", "MAE", "Deviance", "Pinball loss") else f"{value:.3f}"
 
 
-def _columns(problem: Problem) -> pd.DataFrame:
-    "How each column was read, with the fractions of the training rows that are missing and that hold each code."
-    X = problem.X_train
-    codes: Any = [{code: (X[name] == code).mean() for code in problem.special_values.get(name, [])} for name in X]
-    return problem.schema.describe().assign(missing=X.isna().mean(), codes=codes)
-
-
 def _declined(evidence: Evidence) -> dict[str, Any] | None:
     "How often each column is a reason against the rows at or above the cut-off, and the reasons of three of them."
     problem = evidence.problem
     if problem.task != "binary":
         return None
-    stated = evidence.predictions[f"probability of {problem.positive}"][evidence.reasons.index]
-    reasons = evidence.reasons[stated >= (problem.cutoff or 0.5)]
-    if reasons.empty:
+    stated = evidence.predictions[f"probability of {problem.positive}"][evidence.reasons.index.unique()]
+    ranked = stated[stated >= (problem.cutoff or 0.5)].sort_values(ascending=False)
+    if ranked.empty:
         return None
-    ranked = stated[reasons.index.unique()].groupby("row").first().sort_values(ascending=False)
+    reasons = evidence.reasons.loc[ranked.index]
     shares = pd.crosstab(reasons["column"].array, reasons["rank"].array) / len(ranked)
     return {
         "count": len(ranked),
@@ -62,7 +54,7 @@ def _declined(evidence: Evidence) -> dict[str, Any] | None:
         "cases": {row: (ranked[row], reasons.loc[[row]]) for row in ranked.index[[0, len(ranked) // 2, -1]]},
     }
 
-# %% ../../nbs/library/report/page.ipynb #cba629b2
+# %% ../../nbs/library/report/page.ipynb #55e060bb
 def render(evidence: Evidence) -> str:
     "The report's HTML."
     loader = PackageLoader("interpretabnet", "report")
@@ -76,7 +68,7 @@ def render(evidence: Evidence) -> str:
         judged=judge(evidence),
         figures=figures,
         score=_score,
-        columns=_columns(evidence.problem),
+        columns=evidence.problem.schema.describe().assign(missing=evidence.problem.X_train.isna().mean()),
         importances=pd.DataFrame([evidence.model.feature_importances_], columns=evidence.problem.X_train.columns),
         declined=_declined(evidence),
         versions=versions | {name: version(name) for name in libraries},

@@ -64,7 +64,7 @@ def _clean_target(cells: pd.Series, notes: list[str]) -> pd.Series:
     usual = {label: tidy(labels[0]) or None for labels in spellings.values() for label in labels}
     return y.map(lambda label: usual.get(label, label))
 
-# %% ../../nbs/library/report/problem.ipynb #d58d842b
+# %% ../../nbs/library/report/problem.ipynb #d5877ae2
 def _as_numbers(y: pd.Series) -> pd.Series | None:
     "The target as numbers, however they are spelled; or None if it holds labels."
     try:
@@ -101,12 +101,10 @@ def _settle_task(y: pd.Series, task: str, notes: list[str]) -> tuple[pd.Series, 
             f"need {FEWEST_ROWS} rows, and with one value there is nothing to predict."
         )
     numbers = None if task == "classification" else _as_numbers(y)
+    if numbers is None and task == "regression":
+        numbers = pd.Series(read_numbers(y, "number", f"target {y.name!r} of a regression"), y.index, name=y.name)
     if numbers is None:
-        stray = [label for label in y.unique() if isinstance(label, str) and read_cell(label)[0] != "number"]
-        if task == "regression":
-            if stray:
-                raise ValueError(f"Regression needs numbers, but the target {y.name!r} holds {stray[0]!r:.60}.")
-            return y.astype(float), task
+        stray = [label for label in y.unique() if read_cell(label)[0] == "category"]
         if 0 < len(stray) < y.nunique() / 2:
             notes.append(
                 f"Among the target's numbers, {stray!r:.100} count as classes. If unknown, list them in missing."
@@ -302,7 +300,7 @@ def _check_held_out(train: pd.DataFrame, tested: pd.DataFrame, roles: dict[str, 
     names = list(dict.fromkeys(roles["kept"] + roles["subgroup"]))
     Schema.fit(train[names], [name for name in roles["declared"] if name in names]).read(tested[names])
 
-# %% ../../nbs/library/report/problem.ipynb #de5970b3
+# %% ../../nbs/library/report/problem.ipynb #6410dd05
 _NEEDED = ("target", "kept", "weight", "exposure", "subgroup")
 _TASKS_OF = {
     "positive": ["binary"],
@@ -329,7 +327,7 @@ def _define(tables: list[_Table], roles: dict[str, list[Any]], given: dict[str, 
     y, task = _settle_task(rows.pop("target").rename(*roles["target"]), _asked_task(given, roles), notes)
 
     declared = [name for name in roles["declared"] if name in kept]
-    schema = Schema.fit(first.cells[kept], declared).extended(both[kept])
+    schema = Schema.fit(first.cells.loc[rows.loc[:0].index.droplevel(0), kept], declared).extended(both[kept])
     numbers = pd.DataFrame(schema.read(both[kept], check=False), columns=kept)
     identifiers = [column.name for column in schema.columns if is_identifier(column, numbers[column.name])]
     originals = find_originals(numbers.drop(columns=identifiers).to_numpy(), pd.factorize(y)[0][:, None], least=0)
