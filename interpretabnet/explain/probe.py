@@ -60,20 +60,23 @@ def _grid(numbers: _Floats, on_curve: NDArray[np.bool_], weights: _Floats, n_poi
     grid = points.agg({"row": "max", "share": "sum"}).nlargest(_MOST_LEVELS, "share").sort_index()
     return grid.reset_index(drop=True), grid.index.get_indexer(pd.Index(points.ngroup()))
 
-# %% ../../nbs/library/explain/probe.ipynb #7561408b
+# %% ../../nbs/library/explain/probe.ipynb #ad49663d
 class Probe:
     "A fitted model and its rows. The arguments are those of `effects`."
 
     def __init__(
         self, model: BaseEstimator, X: Any, sample_weight: Any, class_label: Hashable, target: int | None
     ) -> None:
-        self.model, self.ours = model, model.model_ if isinstance(model, Estimator) else None
+        self.model = model = getattr(model, "best_estimator_", model)
+        self.ours = model.model_ if isinstance(model, Estimator) else None
         X = self.ours.schema.align(X) if self.ours else as_table(X)
         weights = read_weights(sample_weight, X.shape[0])
         self.X, self.weights = take_rows(X, np.flatnonzero(weights)), weights[weights > 0] / weights.sum()
-        self.schema = self.ours.schema if self.ours else Schema.fit(self.X)
+        self.frame = as_frame(self.X)
+        is_text = [dtype.kind == "O" for dtype in self.frame.infer_objects().dtypes]
+        self.schema = self.ours.schema if self.ours else Schema.fit(self.frame, is_text)
         self.names = self.schema.names if self.ours else list(column_names(X))
-        self.frame, self.numbers = as_frame(self.X), self.schema.read(self.X, check=False)
+        self.numbers = self.schema.read(self.X, check=False)
         self.n_predictions = np.clip(10 * len(self.weights), 30_000, 200_000)
 
         self.classes, self.log_link = getattr(model, "classes_", []), _has_log_link(model)
