@@ -185,7 +185,7 @@ class Faithfulness:
     def __repr__(self) -> str:
         return f"Faithfulness(pearson={self.pearson:.3f}, deletion_ratio={self.deletion_ratio:.3f})"
 
-# %% ../../nbs/library/explain/faithfulness.ipynb #86c65cac
+# %% ../../nbs/library/explain/faithfulness.ipynb #6ff5faf8
 def _claimed_by(model: BaseEstimator, X: Any) -> tuple[_Floats, _Floats]:
     """A model's own importances: overall [columns], and for each row of `X` [rows, columns]."""
     columns = column_names(X)
@@ -196,7 +196,7 @@ def _claimed_by(model: BaseEstimator, X: Any) -> tuple[_Floats, _Floats]:
     own = own_importances(model, columns)
     if not own.index.isin(columns).all():
         raise ValueError("The model's importances are not those of the columns of `X`. Pass `importance`.")
-    overall = own.reindex(columns, fill_value=0).to_numpy()
+    overall = np.asarray(own.reindex(columns, fill_value=0), np.float64)
     return overall, per_row if hasattr(model, "explain") else np.broadcast_to(overall, X.shape)
 
 # %% ../../nbs/library/explain/faithfulness.ipynb #0fe92258

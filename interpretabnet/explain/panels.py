@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/panels.ipynb #da51a981
+# %% ../../nbs/library/explain/panels.ipynb #f907d702
 _TICKS: dict[str, Callable[[float], str]] = {
     "date": lambda seconds: f"{pd.Timestamp(seconds, unit='s'):%Y-%m-%d}",
     "duration": lambda seconds: f"{seconds / 86_400:.3g} days",
@@ -55,12 +55,14 @@ def lay_out(ax: Axes, probe: Probe, j: int, grid: pd.DataFrame) -> NDArray[np.fl
     "Label the horizontal axis for column `j`, draw where its rows are, and return the place of each point of `grid`."
     curve, apart = grid[~grid["apart"]], grid[grid["apart"]]
     grey: dict[str, Any] = {"color": "0.86", "linewidth": 0, "transform": ax.get_xaxis_transform()}
-    x, ticks, end, gap = [], {}, 0, 1
+    x, places = np.empty(0), np.arange(len(apart), dtype=float)
+    ticks: dict[float, str] = {}
+    gap = 1.0
     if len(curve):
         x, ticks = _curve_axis(curve, probe.schema.columns[j].kind)
-        end, gap, density = x[-1], np.ptp(x) / 6, curve["share"] / np.gradient(x)
+        density, gap = curve["share"] / np.gradient(x), np.ptp(x) / 6
+        places = x[-1] + gap * (places + 1.2)
         ax.fill_between(x, _FOOT * density / density.max(), step="mid", **grey)
-    places = end + gap * np.arange(1.2, len(apart) + 1)
     ax.bar(places, _FOOT * apart["share"] / max(curve["share"].sum(), grid["share"].max()), 0.7 * gap, **grey)
     ticks |= {place: shorten(show_value(value), 14) for place, value in zip(places, apart["value"], strict=True)}
     rotation = 90 if len(ticks) * max(map(len, ticks.values())) > 48 else 0

@@ -36,7 +36,7 @@ def _has_log_link(model: BaseEstimator) -> bool:
     names = [type(final).__name__, *map(settings.get, ["loss", "objective", "loss_function"])]
     return bool(re.search("poisson|gamma|tweedie", str(names), re.IGNORECASE))
 
-# %% ../../nbs/library/explain/probe.ipynb #afb76563
+# %% ../../nbs/library/explain/probe.ipynb #30d17228
 _Floats = NDArray[np.float64]
 _MOST_LEVELS = 500
 
@@ -46,7 +46,8 @@ def _snapped(quantities: _Floats, n_points: int) -> Any:
     points = np.unique(quantities)
     if len(points) > n_points:
         by_rows = np.quantile(quantities, np.linspace(0.005, 0.995, 2 * n_points // 3))
-        even = np.linspace(*np.quantile(quantities[quantities != np.median(quantities)], [0.005, 0.995]), n_points // 3)
+        low, high = np.quantile(quantities[quantities != np.median(quantities)], [0.005, 0.995])
+        even = np.linspace(low, high, n_points // 3)
         points = np.unique(points[points.searchsorted(np.append(by_rows, even))])
     return points[pd.Index(points).get_indexer(pd.Index(quantities), method="nearest")]
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['StabilityStudy', 'stability_study']
 
-# %% ../../nbs/library/explain/study.ipynb #541b7c62
+# %% ../../nbs/library/explain/study.ipynb #b481a2f8
 _Importance = Literal["auto", "permutation"] | Callable[[Any, Any, Any], ArrayLike]
 _FEWEST_UNSEEN, _MOST_UNSEEN = 5, 2000
 
@@ -56,7 +56,7 @@ def _measure(run: Run, rows: Rows, importance: _Importance, n_repeats: int) -> p
     if importance == "permutation":
         return pd.Series(_by_permutation(run, rows, n_repeats), columns)
     own = rows.take(run.positions)
-    values = pd.Series(importance(run.model, own.X, own.y), dtype=float)
+    values: pd.Series[Any] = pd.Series(importance(run.model, own.X, own.y))
     return values.set_axis(columns) if isinstance(values.index, pd.RangeIndex) else values
 
 # %% ../../nbs/library/explain/study.ipynb #c0a49f9e
