@@ -18,29 +18,28 @@ from interpretabnet.nn.network import Network
 
 Settings = TypeVar("Settings")
 
-# %% ../../nbs/library/estimators/defaults.ipynb #73710706
-Kind = Literal["clean", "noisy", "usual", "hard"]
+# %% ../../nbs/library/estimators/defaults.ipynb #e18e1305
+Kind = Literal["noisy", "clean", "usual", "hard"]
 
 
-def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
+def _sizes(kind: Kind, n_rows: int, work: float) -> dict[str, Any]:
     "What a kind of table gets. `work` is an epoch of one member, in millions of cells."
     small, deep = min(math.sqrt(2500 / n_rows), 1), kind in ("usual", "hard")
     bounds = (2_000, 15_000, 60_000) if deep else (2_000, 40_000, 150_000)
-    sizes: dict[str, Any] = {"n_d": 16, "n_independent": 1, "n_members": np.clip(5 // work, 4, 20)}
+    sizes: dict[str, Any] = {"n_d": 16, "n_independent": 1, "n_members": np.clip(10 // work, 4, 20)}
     sizes |= {"batch_size": 128 * 2 ** sum(n_rows > bound for bound in bounds), "virtual_batch_size": 128}
-    sizes |= {"validation_fraction": min(10_000 / n_rows, 0.125), "optimizer": "adamw", "schedule": "cosine"}
-    sizes |= {"learning_rate": 0.06 * max(small, 0.5), "weight_decay": 0.15 * small, "dropout": 0.1 * small**2}
-    if kind == "noisy":
-        sizes["n_members"] = np.clip(11 // work, 4, 24)
+    sizes["schedule"] = "cosine"
+    sizes |= {"validation_fraction": min(10_000 / n_rows, 0.08 if deep else 0.125), "dropout": 0.1 * (n_rows < 5000)}
+    sizes |= {"optimizer": "adamw", "learning_rate": 0.06 * max(small, 0.5), "weight_decay": 0.15 * small}
+    if kind != "noisy":
+        sizes |= {"optimizer": "muon", "learning_rate": 0.04, "weight_decay": 0.3 * min(20_000 / n_rows, 1) ** 0.7}
     if kind == "clean":
-        sizes |= {"n_members": np.clip(2 // work, 4, 12), "optimizer": "muon", "max_epochs": 80}
-        sizes |= {"learning_rate": 0.04, "weight_decay": 0.3, "dropout": 0.05}
-    if deep:
-        sizes |= {"n_d": 24, "n_independent": 2, "n_members": np.clip(2.5 // work, 3, 10), "optimizer": "muon"}
-        sizes |= {"learning_rate": 0.04, "weight_decay": 0.3 * min(20_000 / n_rows, 1) ** 0.7}
-        sizes["max_epochs"] = 30 * (10_000 / n_rows) ** 0.3
+        sizes |= {"n_members": np.clip(2 // work, 4, 12), "max_epochs": 80, "dropout": 0.05}
+    if kind == "usual":
+        sizes |= {"n_d": 24, "n_independent": 2, "n_members": np.clip(2.5 // work, 3, 8)}
+        sizes |= {"max_epochs": 26 * (10_000 / n_rows) ** 0.3, "weight_decay": 2 * sizes["weight_decay"]}
     if kind == "hard":
-        sizes |= {"n_d": 40, "n_independent": 3, "n_members": np.clip(3.5 // work, 2, 3), "dropout": 0.0}
+        sizes |= {"n_d": 40, "n_independent": 3, "n_members": np.clip(3.5 // work, 2, 3)}
         sizes |= {"batch_size": 1024 if n_rows > 15_000 else 512, "virtual_batch_size": 256}
         sizes["max_epochs"] = np.clip(90 / work**0.36, 5, 90)
         sizes["validation_fraction"] = np.clip(1200 / n_rows, 0.01, 0.125)
@@ -48,13 +47,14 @@ def _sizes(kind: Kind | None, n_rows: int, work: float) -> dict[str, Any]:
             sizes |= {"n_d": 64, "learning_rate": 0.02, "max_epochs": max(sizes["max_epochs"], min(1600 / work, 48))}
     return sizes
 
-# %% ../../nbs/library/estimators/defaults.ipynb #b9f6cdc9
+# %% ../../nbs/library/estimators/defaults.ipynb #f96a8a94
 _FRACTIONS = ("learning_rate", "weight_decay", "dropout", "validation_fraction")
-_SECONDS_PER_WORK = 4  # what a small member needs in all, on an ordinary core
+SHORTEST_PILOTED = 10  # seconds of `time_limit`
+_SECONDS_PER_WORK = 3  # what a small member needs in all, on an ordinary core
 
 
 def resolve_auto(
-    model: Parameters, n_rows: int, n_columns: int, earlier: Network | None = None, kind: Kind | None = None
+    model: Parameters, n_rows: int, n_columns: int, earlier: Network | None = None, kind: Kind = "noisy"
 ) -> Any:
     'A copy of `model` with no "auto" left. `kind` is what a pilot found, if one was run.'
     resolved: Any = copy.copy(model)
@@ -65,17 +65,15 @@ def resolve_auto(
     if "max_epochs" in sizes:
         sizes["max_epochs"] *= one_pass / steps
     else:
-        sizes["max_epochs"] = np.clip(4000 / steps, 5, max(25 if n_rows < 5000 else 40, 160 / steps))
+        sizes["max_epochs"] = np.clip(4000 / steps, 5, max(25, 160 / steps))
     if model.time_limit:
-        if kind is None and n_rows >= 5000:  # no time for a pilot
+        if model.time_limit < SHORTEST_PILOTED and n_rows >= 5000:
             sizes["optimizer"] = "muon"
         affordable = model.time_limit / (_SECONDS_PER_WORK * work * (4 if hard else 1))
         sizes["n_members"] = min(sizes["n_members"], affordable)
         sizes["max_epochs"] *= 4 if hard and model.early_stopping else 1
     longest = sizes["max_epochs"] if model.max_epochs == "auto" else model.max_epochs
-    sizes["patience"] = {"hard": longest, "usual": longest / 2, "clean": longest / 3}.get(
-        kind or "", max(4, 50 / steps)
-    )
+    sizes["patience"] = max(4, 50 / steps) if kind == "noisy" else longest / {"hard": 1, "usual": 2, "clean": 3}[kind]
     if earlier := earlier or (model.pretrained and model.pretrained.network):
         sizes |= {name: getattr(earlier.shape, name) for name in ("n_members", "n_d", "n_independent")}
     for name, value in sizes.items():

@@ -110,7 +110,7 @@ class _Columns:
     monotonic_cst: Any = None
     special_values: Any = None
 
-# %% ../../nbs/library/estimators/parameters.ipynb #a1ede157
+# %% ../../nbs/library/estimators/parameters.ipynb #7be2667d
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Schedule:
     """
@@ -123,7 +123,7 @@ class _Schedule:
     steps_per_epoch : int, optional
         The steps between two validations. By default an epoch is one pass over the rows.
     early_stopping : bool
-        Keep each member's best weights on its validation rows, and stop when none improves.
+        Keep each member's best weights on its validation rows, and stop when most no longer improve.
     patience : int or "auto"
         The epochs that a member waits for an improvement.
     validation_fraction : float or "auto"
@@ -132,7 +132,7 @@ class _Schedule:
         The seconds that `fit` may take. It anneals in time, and ends sooner if the table needs less. The result then
         depends on the machine's speed, so `random_state` does not repeat it exactly.
     scoring : str or callable, optional
-        A scikit-learn scorer that decides early stopping in place of the loss.
+        A scikit-learn scorer that decides early stopping before the loss, which breaks its ties.
     """
 
     batch_size: int | Auto = "auto"
@@ -145,7 +145,7 @@ class _Schedule:
     time_limit: float | None = None
     scoring: str | Callable[..., float] | None = None
 
-# %% ../../nbs/library/estimators/parameters.ipynb #05586cd8
+# %% ../../nbs/library/estimators/parameters.ipynb #c559e19b
 @dataclass(eq=False, kw_only=True, repr=False)
 class _Descent:
     """
@@ -161,7 +161,7 @@ class _Descent:
     clip_norm : float or None
         The largest norm of a member's gradient.
     schedule : {"auto", "cosine", "constant", "exponential", "plateau"}
-        How the learning rate falls.
+        How the learning rate falls. "auto" is a cosine.
     decay_rate : float
         The factor by which the last two schedules lower the rate.
     decay_every : int

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/estimators/pilot.ipynb #eda30464
+# %% ../../nbs/library/estimators/pilot.ipynb #867d01be
 import copy
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from scipy.stats import entropy
 
-from .defaults import Kind, pick, resolve_auto
+from .defaults import SHORTEST_PILOTED, Kind, pick, resolve_auto
 from .parameters import Parameters
 from ..formats.packing import blocks_of
 from ..kernels.backend import set_backend
@@ -27,15 +27,15 @@ from ..train.losses import loss_for
 from ..train.objectives import Supervised
 from ..train.optimiser import TrainConfig
 
-# %% ../../nbs/library/estimators/pilot.ipynb #3a2094e7
-_FEWEST_ROWS, _LARGE, _SHORTEST_LIMIT, _FEWEST_ROWS_SEEN = 200, 5000, 10, 300_000
+# %% ../../nbs/library/estimators/pilot.ipynb #242bf483
+_FEWEST_ROWS, _LARGE, _FEWEST_ROWS_SEEN = 200, 5000, 300_000
 
 
 def pilot_settings(model: Parameters, n_rows: int, n_columns: int) -> Any:
     "The settings of the pilot for `model`, or None if it needs none."
     per_epoch = model.steps_per_epoch * 512 if model.steps_per_epoch else n_rows
     long = model.max_epochs == "auto" or (model.n_d == "auto" and model.max_epochs * per_epoch >= _FEWEST_ROWS_SEEN)
-    if n_rows < _FEWEST_ROWS or not long or (model.time_limit or np.inf) < _SHORTEST_LIMIT:
+    if n_rows < _FEWEST_ROWS or not long or (model.time_limit or np.inf) < SHORTEST_PILOTED:
         return None
     network = {"n_members": 1, "n_d": 16, "n_independent": 1, "n_steps": 2}
     batch = 128 * min(max(n_rows // 4000, 1), 4)  # few enough passes that it does not yet overfit
@@ -66,7 +66,7 @@ def _constant_loss(folds: Folds, n_classes: Sequence[int]) -> float:
 
 def run_pilot(
     settings: Any, network: Network, folds: Folds, targets: Targets, device: torch.device, deadline: Deadline
-) -> Kind | None:
+) -> Kind:
     "Train `network`, and judge the table by its validation loss."
     objective = set_backend(Supervised(network, loss_for(targets), 1e-3), settings.backend)
     pace = Pace(deadline, 0.25) if settings.time_limit else None
@@ -75,5 +75,5 @@ def run_pilot(
         raise KeyboardInterrupt  # there is no model to keep yet
     losses, constant = [loss for (loss,) in trainer.history["val_loss"]], _constant_loss(folds, count_classes(targets))
     if folds.train.size + folds.valid.size < _LARGE:
-        return "clean" if min(losses) < constant / 2 else None
+        return "clean" if min(losses) < constant / 2 else "noisy"
     return kind_of(losses, constant) if len(losses) == settings.max_epochs else "usual"

@@ -49,7 +49,7 @@ def _settings(resolved: Parameters, dataset: Dataset) -> Settings:
     )
     return Settings(shape, pick(TrainConfig, resolved), float(resolved.dropout), float(resolved.validation_fraction))
 
-# %% ../../nbs/library/estimators/sizing.ipynb #1be71417
+# %% ../../nbs/library/estimators/sizing.ipynb #fbb8770f
 _FEWEST_TO_SPLIT = 20
 
 
@@ -67,12 +67,12 @@ def split_rows(
     return rows[train], np.tile(fixed, (members, 1)) if fixed else rows[valid]
 
 
-def _pilot(job: Job, dataset: Dataset) -> Kind | None:
-    "The kind of table, if a pilot is to be run."
+def _pilot(job: Job, dataset: Dataset) -> Kind:
+    "The kind of table. Without a pilot it is taken for noisy."
     labels = dataset.labels
     trial = pilot_settings(job.parameters, len(dataset.usable), len(dataset.schema.columns))
     if job.start or not trial or not labels.targets:
-        return None
+        return "noisy"
     settings = _settings(trial, dataset)
     train, valid = split_rows(settings, dataset.usable, labels.strata, labels.groups, range(0), dataset.rng)
     folds = Folds(dataset.table, train, valid, np.array([job.seed]))
