@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from interpretabnet.table.schema import as_frame
 
-# %% ../../nbs/library/explain/codes.ipynb #8ad67ee8
+# %% ../../nbs/library/explain/codes.ipynb #20860f71
 Codes = str | PathLike[str] | pd.DataFrame
 
 
@@ -31,11 +31,14 @@ def read_codes(codes: Codes, columns: Iterable[Hashable]) -> pd.DataFrame:
     "Check a CSV file or a table of reason codes against a model's columns, and return the lines that word something."
     if isinstance(codes, str | PathLike):
         codes = pd.read_csv(codes, sep=None, engine="python", dtype=str, keep_default_na=False, encoding="utf-8-sig")
-    table = as_frame(codes)
+    table = codes if isinstance(codes, pd.DataFrame) else as_frame(codes)
     if not {"column", "reason"} <= set(table):
         raise ValueError(f"Reason codes need the headings column, value (optional) and reason, not {list(table)}.")
     table = table.reindex(columns=["column", "value", "reason"]).map(lambda x: "" if pd.isna(x) else str(x).strip())
-    if unknown := set(table["column"]) - {"", "*", *(str(name).strip() for name in columns)}:
+    known = {"", "*", *(str(name).strip() for name in columns)}
+    # A spreadsheet's apostrophe keeps a name such as "-x" from being run as a formula.
+    table["column"] = [name if name in known else name.removeprefix("'") for name in table["column"]]
+    if unknown := set(table["column"]) - known:
         raise ValueError(f"The reason codes name columns that the model does not have: {sorted(unknown)}.")
     table["value"] = table["value"].map(_comparable)
     table = table.query("reason != '' and reason != column").drop_duplicates()
