@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['Effects', 'effects']
 
-# %% ../../nbs/library/explain/effects.ipynb #55f7b203
+# %% ../../nbs/library/explain/effects.ipynb #bdd265eb
+_FEW_LEVELS = 12  # More than these are drawn in the order of their effects.
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Effects:
     """What each column does to a model's predictions.
@@ -54,9 +57,8 @@ class Effects:
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.concat(self._curves.values(), ignore_index=True)[
-            ["column", "value", "effect", "low", "high", "share"]
-        ]
+        points = pd.concat(self._curves.values(), ignore_index=True)
+        return points[["column", "value", "effect", "low", "high", "share"]]
 
     def plot(self, column: Hashable = None, *, ax: Axes | None = None, top: int = 9) -> FigureBase:
         """Draw the `top` columns or one `column`, which can go on `ax`. All panels have the same vertical scale."""
@@ -74,11 +76,8 @@ class Effects:
 
     def _draw(self, ax: Axes, name: Hashable) -> None:
         points, j = commonest(self._curves[name]), self._probe.names.index(name)
-        if (
-            points["apart"].all()
-            and len(points) > 12
-            and not getattr(self._probe.frame.dtypes.iloc[j], "ordered", False)
-        ):
+        ordered = getattr(self._probe.frame.dtypes.iloc[j], "ordered", False)
+        if points["apart"].all() and len(points) > _FEW_LEVELS and not ordered:
             points = points.sort_values("effect")
         points["x"] = lay_out(ax, self._probe, j, points)
         curve, apart = points[~points["apart"]], points[points["apart"]]

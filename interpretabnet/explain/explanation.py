@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['Explanation']
 
-# %% ../../nbs/library/explain/explanation.ipynb #49d936fa
+# %% ../../nbs/library/explain/explanation.ipynb #b35a210e
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """Which columns a model used for each row.
@@ -67,5 +67,5 @@ class Explanation:
             ax.set_title(f"Mask of step {step}" if step else "Importance", fontsize=10)
             ax.yaxis.set_visible(step % across == 0)
         figure.colorbar(image, ax=figure.axes, label="Share")
-        figure.supxlabel(f"The first rows, and the {len(kept)} most important of {len(weight)} columns", fontsize=10)
+        figure.supxlabel(f"The first rows; {len(kept)} of {len(weight)} columns", fontsize=10)
         return figure

@@ -94,7 +94,7 @@ class Interactions(pd.DataFrame):
         _draw_pair(ax, self.probe, *pair)
         return ax.figure
 
-# %% ../../nbs/library/explain/interactions.ipynb #81b991d7
+# %% ../../nbs/library/explain/interactions.ipynb #8dd26c67
 _MOST_PAIRED = 20
 
 
@@ -113,7 +113,7 @@ def interactions(
     def swapping(choices: Iterable[Any]) -> list[_Floats]:
         return [each[:, 0].copy() for each in probe.predict(mixed(rows, donors, swapped) for swapped in choices)]
 
-    neither, every = swapping(np.broadcast_to([[False], [True]], (2, len(alone))))
+    neither, every = swapping([~alone.any(axis=0), alone.any(axis=0)])
     one, others = swapping(alone), swapping(~alone)
     involved = [_strength(probe, neither, one[j], others[j], every) for j in range(len(alone))]
     pairs = list(combinations(sorted(np.argsort(involved)[-_MOST_PAIRED:]), 2))

@@ -61,7 +61,7 @@ def _grid(numbers: _Floats, on_curve: NDArray[np.bool_], weights: _Floats, n_poi
     grid = points.agg({"row": "max", "share": "sum"}).nlargest(_MOST_LEVELS, "share").sort_index()
     return grid.reset_index(drop=True), grid.index.get_indexer(pd.Index(points.ngroup()))
 
-# %% ../../nbs/library/explain/probe.ipynb #ad49663d
+# %% ../../nbs/library/explain/probe.ipynb #175ef5da
 class Probe:
     "A fitted model and its rows. The arguments are those of `effects`."
 
@@ -87,9 +87,9 @@ class Probe:
         self.position = class_position(model, class_label) if target is None else target
         self.baseline = self.outputs.mean(axis=0)
 
-    def sample(self, n_rows: int, seed: int = 0) -> Positions:
+    def sample(self, n_rows: int) -> Positions:
         "The positions of random rows."
-        return np.random.RandomState(seed).choice(len(self.weights), n_rows, p=self.weights)
+        return np.random.RandomState(0).choice(len(self.weights), n_rows, p=self.weights)
 
     def grid(self, j: int, n_points: int = 24) -> tuple[pd.DataFrame, Positions]:
         """The values at which column `j` is tried, and each row's position among them, or -1.

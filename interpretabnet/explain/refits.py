@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/refits.ipynb #25511a94
+# %% ../../nbs/library/explain/refits.ipynb #9d2efadf
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -21,10 +21,11 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from interpretabnet.checks import check_count
+from interpretabnet.estimators.labels import read_groups
 from interpretabnet.explain.shuffling import Positions, Seed, as_table, take_rows
 from interpretabnet.table.targets import read_weights
 
-# %% ../../nbs/library/explain/refits.ipynb #1f9393e4
+# %% ../../nbs/library/explain/refits.ipynb #fdb63a81
 @dataclass(frozen=True)
 class Rows:
     "The arguments of `fit` that have an entry for each row."
@@ -60,8 +61,7 @@ class Rows:
         if n_rows > len(self):
             raise ValueError(f"`n_rows` is {n_rows}, but there are only {len(self)} rows to draw from.")
         positions = np.arange(len(self))
-        group = positions if self.groups is None else pd.factorize(self.groups)[0]
-        group = np.where(group < 0, -1 - positions, group)
+        group = positions if self.groups is None else read_groups(self.groups, len(self))
         names, first = np.unique(group, return_index=True)
         labels = np.asarray(self.y).astype(str)[first] if stratify else None
         n_groups = max(len(names) * n_rows // len(self), 1)
