@@ -42,7 +42,9 @@ def test_a_row_of_units(read, units):
 
 
 def test_a_first_row_of_unknowns_is_no_row_of_units(read):
-    assert len(read(TEXT.replace("\n", "\nGraz,?,?\n", 1), missing=["?"])) == 6
+    assert len(read(TEXT.replace("\n", "\nGraz,none,none\n", 1), missing=["none"])) == 6
+    with pytest.warns(TableWarning, match="the cell '\\?'"):
+        assert len(read(TEXT.replace("\n", "\nGraz,?,?\n", 1))) == 6
 
 
 @pytest.mark.parametrize("labels", [("Total", "Average"), ("Average", "Total:"), ("合計", "平均")])
@@ -61,6 +63,12 @@ def test_a_stray_cell(read):
         read(typed_in)
     with pytest.warns(TableWarning, match="left out"):
         assert_frame_equal(read(typed_in, header_row=1), PEOPLE)
+
+
+def test_decimal_commas_are_no_stray_cells(read):
+    with pytest.raises(ValueError, match='sep=";"'):
+        read("x\n1,5\n2,25\n", header_row=1)
+    assert read("x\n1,5\n2,25\n", sep=";")["x"].tolist() == [1.5, 2.25]
 
 
 def test_births_lie_in_the_past(read):

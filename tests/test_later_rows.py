@@ -110,6 +110,7 @@ DOUBTFUL = {
     "zeros for blanks": ("income", 0, THIRD),
     "per cent beside a code": ("rate", LATER["rate"] * 100, LATER["rate"] < 1),
     "a spreadsheet's fractions": ("used", LATER["used"].str[:-1].astype(float) / 100, EVERY),
+    "a fraction in one row": ("used", 0.5, ONE),
     "a new code": ("late", -1, ONE),
     "a placeholder date": ("opened", "1900-01-01", ONE),
 }
@@ -210,6 +211,7 @@ SUMS = f",,,{LATER['income'].sum()},,,,,{LATER['late'].sum()}\n"
     ("text", "message"),
     [
         (TEXT + "Source: the bank\n", "footer_rows=1"),
+        (TEXT + "Printed on,2024-01-31,,,,,,,\n", "footer_rows=1"),
         (TEXT + "Total" + SUMS, "footer_rows=1"),
         (TEXT + "Yhteensä" + SUMS + "Keskiarvo,,,40000,,,,,1\n", "footer_rows=2"),
         (TEXT[:-25], "footer_rows=1"),

@@ -54,7 +54,7 @@ def decline_rule(model: Estimator, cutoff: float, positive: Any = None) -> str:
     measure = "prediction" if bad is None else f"probability of {bad}"
     return f"Declining rows whose {measure} is at least {cutoff:.15g}"
 
-# %% ../../nbs/library/report/decisions.ipynb #909be7e5
+# %% ../../nbs/library/report/decisions.ipynb #5bb781a6
 def _predictions(model: Estimator, X: pd.DataFrame, spread: bool) -> dict[str, Any]:
     targets = model.model_.targets
     found = {}
@@ -79,10 +79,9 @@ def _reasons(model: Estimator, declined: pd.DataFrame, bad: Any, cutoff: float, 
     table = pd.DataFrame(columns=["rank", *fields])
     if len(declined):
         contributions = model.contributions(declined, class_label=bad, cutoff=cutoff)
-        table = leading_reasons(contributions, declined, top=top, sign=1, codes=codes).astype(
-            {"contribution": "float32"}
-        )
-        table["value"] = list(map(show_value, table["value"]))
+        table = leading_reasons(contributions, declined, top=top, sign=1, codes=codes)
+        table["contribution"] = table["contribution"].astype("float32")
+        table["value"] = table["value"].map(show_value)
     return {
         f"reason {rank}{suffix}": table.loc[table["rank"] == rank, field].astype(str)
         for rank in range(1, top + 1)
@@ -99,7 +98,7 @@ def _check_out(out: Path, path: Path) -> None:
     if out.exists() and path.exists() and out.samefile(path):
         raise FileExistsError(f"{out} is the file to score, and would be replaced. Choose another name.")
 
-# %% ../../nbs/library/report/decisions.ipynb #c33ed135
+# %% ../../nbs/library/report/decisions.ipynb #07909ccc
 def score_file(
     model: Estimator,
     path: str | PathLike[str],
@@ -147,10 +146,11 @@ def score_file(
     check_count("chunk_rows", chunk_rows)
     if reasons and cutoff is None:
         raise ValueError("reasons are given for the rows that are declined, so they need a cutoff.")
-    if reason_codes is not None and not reasons:
-        raise ValueError("reason_codes word the reasons, so they need reasons= and a cutoff.")
+    if reason_codes is not None:
+        read_codes(reason_codes, schema.names)  # refuses wrong ones before any work is done
+        if not reasons:
+            raise ValueError("reason_codes word the reasons, so they need reasons= and a cutoff.")
     bad = None if cutoff is None else _bad_class(model, cutoff, positive)
-    codes = None if reason_codes is None else read_codes(reason_codes, schema.names)
     sep = "\t" if out.suffix.lower() == ".tsv" else ","
     n_declined = 0
     check = Check(schema.names, schema.profile)
@@ -167,7 +167,7 @@ def score_file(
                     added["declined"] = added["predicted" if bad is None else f"probability of {bad}"] >= cutoff
                     n_declined += int(added["declined"].sum())
                     if reasons:
-                        added |= _reasons(model, X[added["declined"]], bad, cutoff, reasons, codes)
+                        added |= _reasons(model, X[added["declined"]], bad, cutoff, reasons, reason_codes)
                 added["caution"] = check.cautions(schema.numbers(X))
                 scored = written.rename(columns={name: f"{name} (input)" for name in added}).join(pd.DataFrame(added))
                 escape_formulas(scored).to_csv(file, sep=sep, index=False, header=not file.tell())

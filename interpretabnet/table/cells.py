@@ -22,7 +22,7 @@ import pandas as pd
 
 from .values import python_value
 
-# %% ../../nbs/library/table/cells.ipynb #85b0c54d
+# %% ../../nbs/library/table/cells.ipynb #86067228
 Kind = Literal["number", "boolean", "category", "date", "duration"]
 KIND_OF_DTYPE: dict[str, Kind] = {
     "b": "boolean",
@@ -40,6 +40,7 @@ CURE = (
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d?:.*)?")
 _EPOCH = np.datetime64(0, "s")
 _SECOND = np.timedelta64(1, "s")
+_ORIGINS: dict[Kind, Any] = {"date": _EPOCH, "duration": 0 * _SECOND}
 
 # %% ../../nbs/library/table/cells.ipynb #be107af2
 class TableWarning(UserWarning):
@@ -132,7 +133,7 @@ def check_finite(infinite: Any, where: str) -> None:
     if infinite:
         raise ValueError(f"The {where} contains infinity. Replace it with a finite number or make it missing.")
 
-# %% ../../nbs/library/table/cells.ipynb #64e0323e
+# %% ../../nbs/library/table/cells.ipynb #0f6b77fd
 def read_numbers(cells: pd.Series, kind: Kind, where: str) -> np.ndarray:
     """Read a column of any kind but category as float64, with NaN where it is missing."""
     if isinstance(cells.dtype, pd.DatetimeTZDtype):
@@ -140,10 +141,8 @@ def read_numbers(cells: pd.Series, kind: Kind, where: str) -> np.ndarray:
     native = isinstance(cells.dtype, np.dtype) and KIND_OF_DTYPE.get(cells.dtype.kind) == kind
     if kind == "number" and cells.dtype.kind in "biuf":
         numbers = cells.astype("float64").to_numpy()
-    elif native and kind == "date":
-        numbers = (cells.to_numpy() - _EPOCH) / _SECOND
-    elif native and kind == "duration":
-        numbers = cells.to_numpy() / _SECOND
+    elif native and kind in _ORIGINS:
+        numbers = (cells.to_numpy() - _ORIGINS[kind]) / _SECOND
     else:
         positions, values = distinct(cells, where)
         numbers = np.array([*(_read_as(value, kind, where) for value in values), math.nan])[positions]

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['read_table']
 
-# %% ../../nbs/library/table/files.ipynb #649d831d
+# %% ../../nbs/library/table/files.ipynb #361be36d
 import lzma
+import re
 import warnings
 import zlib
 from collections.abc import Hashable, Iterable, Iterator
@@ -23,7 +24,7 @@ from .cells import KIND_OF_DTYPE, TableWarning, plain_label
 from .layout import ROW_NAMES, WORKBOOKS, separator, text_parts
 from .spellings import MISSING, FileFormat, Spelling, find_spellings
 
-# %% ../../nbs/library/table/files.ipynb #f85dbe64
+# %% ../../nbs/library/table/files.ipynb #ba231916
 _PARQUET = (".parquet", ".pq")
 _ROWS_AT_ONCE = 20_000
 
@@ -50,7 +51,7 @@ def _reading(path: Path, encoding: str) -> Iterator[None]:
             'CSV in Western Europe and the Americas, or encoding="utf-16" for its Unicode text. A file that is not '
             "text needs its own extension."
         ) from error
-    except (ValueError, LookupError) as error:  # LookupError: an unknown encoding
+    except (ValueError, LookupError, re.error) as error:  # also an unknown encoding, or a bad date_format
         raise ValueError(f"Cannot read {path.name}. {error}") from error
     except damaged as error:
         raise ValueError(f"Cannot read {path.name}. It is damaged, or not a {path.suffix} file: {error}") from error

@@ -113,8 +113,9 @@ def _sheet_rows(path: Path, file_format: FileFormat) -> Iterator[list[str]]:
                 for cell in row
             ]
 
-# %% ../../nbs/library/table/layout.ipynb #362b66a6
+# %% ../../nbs/library/table/layout.ipynb #6e6266d8
 _VALUE = re.compile(r"(?P<year>(19|20)\d\d)|(?P<date>\d{4}-\d\d-\d\d.*)|(?P<number>[-+−$€£.]*\d[-+\d.,'/:eE %€]*)")
+_WORD = re.compile(r"[^\W\d]|[%$€£°]")
 
 
 def _kind_of(cell: str) -> str | None:
@@ -137,7 +138,7 @@ def _likeness(row: _Row, below: list[_Row], missing: Iterable[str]) -> Counter[s
             found["usual value" if kind == usual else "unusual value"] += 1
         elif cell in column:
             found["repeated word"] += 1
-        elif usual and cell.upper() not in ("", *map(str.upper, missing)):
+        elif usual and _WORD.search(cell) and cell.upper() not in map(str.upper, missing):
             found["word above numbers"] += 1
     return found
 
@@ -199,17 +200,18 @@ def _names(header: _Row, used: list[int], known: Iterable[object]) -> pd.Index:
             raise ValueError(f"It has the column {name!r} twice. Remove or rename the one that is not meant.")
     return names
 
-# %% ../../nbs/library/table/layout.ipynb #3ebb4d2c
+# %% ../../nbs/library/table/layout.ipynb #47a326f9
 _SUMMARY = re.compile(r"(?i)((grand |sub-?)?totals?|sum|average|mean|median|summe|gesamt|somme|suma|totale|totaal)\W*")
 
 
 def _count_footer(tail: list[_Row], top: list[_Row], width: int) -> int:
     labels = Counter({row.number: row.filled[0] for row in top + tail}.values())
+    usual = max((len(row.filled) for row in top), default=0)
     ragged = any(len(row.cells) < width for row in top[:-1])
 
     def is_suspect(row: _Row) -> bool:
-        label, *others = row.filled
-        note = not others and width > 2 and not _kind_of(label)
+        label = row.filled[0]
+        note = len(row.filled) <= max(1, usual / 4) and width > 2 and not _kind_of(label)
         labelled = labels[label] == 1 and (note or _SUMMARY.fullmatch(label))
         return bool(labelled) or (len(row.cells) < width and not ragged)
 
@@ -230,7 +232,7 @@ def _without_footer(rows: Iterator[_Row], top: list[_Row], width: int, file_form
         _warn(f"{doubt} It is left out, like the training file's footer. Pass footer_rows=0 to keep it.")
     yield from islice(tail, max(len(tail) - count, 0))
 
-# %% ../../nbs/library/table/layout.ipynb #1059136c
+# %% ../../nbs/library/table/layout.ipynb #4cba7041
 def _warn(message: str) -> None:
     warnings.warn(TableWarning(message), stacklevel=2)
 
@@ -272,7 +274,12 @@ def text_parts(path: Path, file_format: FileFormat, size: int) -> Iterator[pd.Da
         found = _likeness(top[0], top[1:], file_format.missing)
         if 2 * found.total() > len(top[0].filled) and list(found) == ["word above numbers"]:
             _warn(f"Row {top.pop(0).number} holds words above numbers, so it is left out as the columns' units.")
-    used = [j for j in _used(header, top) if j < len(header.cells)]
+    used = _used(header, top)
+    if used[-1] >= len(header.cells):
+        raise ValueError(
+            f'Most rows have more cells than row {header.number} has names. Pass header_row, or sep: sep=";" if the '
+            "commas are decimal marks."
+        )
     names = _names(header, used, file_format.spellings)
     body = _body(_without_footer(chain(top, rows), top, used[-1] + 1, file_format), header, used, file_format)
     if not (part := list(islice(body, size))):

@@ -192,13 +192,14 @@ def _whole_codes(values: list[Any], where: str) -> list[Any]:
             )
     return list(map(int, values))
 
-# %% ../../nbs/library/table/schema.ipynb #d176eefa
+# %% ../../nbs/library/table/schema.ipynb #46bb1b05
 def _type_column(name: Hashable, cells: pd.Series, known: Spelling | None) -> Column:
     """A column whose dtype does not give its kind. `known` is its spelling in a file."""
     _, values = _distinct_levels(cells, f"column {name!r}")
     kind = infer_kind(values)
     has_text = any(isinstance(value, str) and read_cell(value)[0] for value in values)
-    if are_few_labels(values) if kind == "category" else not has_text:
+    settled = are_few_labels(values) if kind == "category" else not has_text
+    if settled:
         return Column(name, kind, spelling=known or Spelling())
     given = (
         FileFormat(decimal=known.decimal, date_format=known.date_format, missing=known.missing)
@@ -238,7 +239,26 @@ def _fit_column(name: Hashable, cells: pd.Series, declared: bool, known: Spellin
         return _with_levels(column, cells)
     if np.isnan(numbers := column.read(cells)).all():
         return Column(name, "number", empty=True)
-    return replace(column, profile=profile_numbers(numbers, cells))
+    profile = profile_numbers(numbers, cells)
+    if "%" in column.spelling.unit and profile.least > 1:  # a spreadsheet holds 13.1% as 0.131
+        profile = profile._replace(far_below=max(profile.far_below, 0))
+    return replace(column, profile=profile)
+
+
+def _fit_columns(
+    frame: pd.DataFrame, names: list[Hashable], declared: set[int], file_format: FileFormat
+) -> list[Column]:
+    columns, n_levels = [], 0
+    for j, (_, cells) in enumerate(frame.items()):
+        columns.append(_fit_column(names[j], cells, j in declared, file_format.spellings.get(names[j])))
+        n_levels += len(columns[-1].levels)
+        if n_levels > MAX_LEVELS:
+            widest = max(columns, key=lambda column: len(column.levels))
+            raise ValueError(
+                f"X has more than the limit of {MAX_LEVELS:,} category levels; the column {widest.name!r} has "
+                f"{len(widest.levels):,}. Drop identifiers and free text, or merge rare levels."
+            )
+    return columns
 
 # %% ../../nbs/library/table/schema.ipynb #64e9924b
 def _column_from_state(state: dict[str, Any]) -> Column:
@@ -267,7 +287,7 @@ def _column_to_state(column: Column) -> dict[str, Any]:
         "profile": column.profile._asdict(),
     }
 
-# %% ../../nbs/library/table/schema.ipynb #a72f9f52
+# %% ../../nbs/library/table/schema.ipynb #a21dc272
 def _names_of(frame: pd.DataFrame) -> list[Hashable]:
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].tolist()
@@ -303,11 +323,80 @@ def _declared(features: Any, names: list[Hashable]) -> set[int]:
     return set(find_columns(features, {name: j for j, name in enumerate(names)}, "categorical_features"))
 
 
+def _number_groups(feature_groups: Any, names: list[Hashable]) -> list[int]:
+    if isinstance(feature_groups, str | dict) or not isinstance(feature_groups, Iterable):
+        raise TypeError(f"feature_groups must be a list of lists of columns, not {feature_groups!r}.")
+    position_of = {name: j for j, name in enumerate(names)}
+    leaders: dict[int, int] = {}
+    for group in feature_groups:
+        if not (members := find_columns(group, position_of, "Each group in feature_groups")):
+            raise ValueError("feature_groups has an empty group.")
+        for j in members:
+            if j in leaders:
+                raise ValueError(f"The column {names[j]!r} is in feature_groups more than once.")
+            leaders[j] = members[0]
+    return pd.factorize(np.array([leaders.get(j, j) for j in position_of.values()]))[0].tolist()
+
+# %% ../../nbs/library/table/schema.ipynb #4f75bbfe
 def _listing(heading: str, names: set[Hashable]) -> str:
     lines = "".join(f"- {name}\n" for name in sorted(map(str, names)))
     return f"{heading}\n{lines:.500}" if names else ""
 
-# %% ../../nbs/library/table/schema.ipynb #16a0c752
+
+def _check_width(width: int, schema: "Schema") -> None:
+    if width != len(schema.columns):
+        raise ValueError(
+            f"X has {width} features, but {schema.owner} is expecting {len(schema.columns)} features as input."
+        )
+
+
+def _aligned(frame: pd.DataFrame, schema: "Schema") -> pd.DataFrame:
+    given, expected = _names_of(frame), schema.names
+    numbered = given == list(range(len(given)))
+    if given == expected:
+        return frame
+    if set(given) == set(expected) and not (numbered and isinstance(frame.columns, pd.RangeIndex)):
+        position_of = {name: j for j, name in enumerate(given)}
+        return frame.iloc[:, [position_of[name] for name in expected]]
+    if schema.named and not numbered:
+        raise ValueError(
+            "The feature names should match those that were passed during fit.\n"
+            + _listing("Feature names unseen at fit time:", set(given) - set(expected))
+            + _listing("Feature names seen at fit time, yet now missing:", set(expected) - set(given))
+        )
+    _check_width(len(given), schema)
+    return frame
+
+# %% ../../nbs/library/table/schema.ipynb #2b1300a8
+def _read_columns(frame: pd.DataFrame, columns: list[Column]) -> np.ndarray:
+    # Numbers that need no conversion are read as one block, and the other columns one by one.
+    plain = [c.kind == "number" and not c.empty and not c.spelling.unknown for c in columns]
+    block = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]) & plain
+    matrix = np.zeros(frame.shape)
+    matrix[:, block] = (frame if block.all() else frame.iloc[:, block]).to_numpy(dtype="float64")
+    # A column with an infinity is read again on its own, which reports it.
+    for j in np.flatnonzero(~block | np.isinf(matrix).any(axis=0)).tolist():
+        matrix[:, j] = columns[j].read(frame.iloc[:, j], np.inf)
+    return matrix
+
+
+def _compare_units(frame: pd.DataFrame, columns: list[Column]) -> None:
+    """`read_table` takes the unit off a later file's numbers too, and it may be another one."""
+    ours = {column.name: "".join(column.spelling.unit) for column in columns if column.spelling.unit}
+    for name, spelling in FileFormat.of(frame).spellings.items() if ours else ():
+        unit = "".join(spelling.unit)
+        if unit and unit != ours.get(name, unit):
+            message = f"The column {name!r} is in {unit}, but in training it was in {ours[name]}. Convert it."
+            warnings.warn(LaterRowsWarning(message, name), stacklevel=2)
+
+# %% ../../nbs/library/table/schema.ipynb #fd6ab5d3
+def _note(column: Column) -> str:
+    if column.empty:
+        return "no values in training, so ignored"
+    shown = ", ".join(map(str, column.levels[:5])) + (", ..." if len(column.levels) > 5 else "")
+    return {"boolean": "0 or 1", "date": "seconds since 1970, UTC", "duration": "seconds"}.get(column.kind, shown)
+
+# %% ../../nbs/library/table/schema.ipynb #341d714a
 @dataclass
 class Schema:
     """The columns of a training table.
@@ -327,7 +416,6 @@ class Schema:
     named: bool
     owner: str = "the model"
     file_format: FileFormat = field(default_factory=FileFormat)
-    options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def names(self) -> list[Hashable]:
@@ -351,16 +439,7 @@ class Schema:
         names = _names_of(frame)
         declared = _declared(categorical_features, names)
         file_format = FileFormat.of(frame)
-        columns, n_levels = [], 0
-        for j, (_, cells) in enumerate(frame.items()):
-            columns.append(_fit_column(names[j], cells, j in declared, file_format.spellings.get(names[j])))
-            n_levels += len(columns[-1].levels)
-            if n_levels > MAX_LEVELS:
-                widest = max(columns, key=lambda column: len(column.levels))
-                raise ValueError(
-                    f"X has more than the limit of {MAX_LEVELS:,} category levels; the column {widest.name!r} has "
-                    f"{len(widest.levels):,}. Drop identifiers and free text, or merge rare levels."
-                )
+        columns = _fit_columns(frame, names, declared, file_format)
         return cls(columns, names != list(range(len(names))), owner, file_format)
 
     def extended(self, X: Any) -> "Schema":
@@ -396,7 +475,7 @@ class Schema:
         """Read a table like `read`, `size` rows at a time, so that it is never dense all at once."""
         if sparse.issparse(X):
             _check_shape(X.shape)
-            self._check_width(X.shape[1])
+            _check_width(X.shape[1], self)
             rows = X.tocsr()
             frames = (as_frame(rows[start : start + size].toarray()) for start in range(0, X.shape[0], size))
         else:
@@ -406,29 +485,11 @@ class Schema:
 
     def groups(self, feature_groups: Any) -> list[int]:
         """Number each column's mask entry; the columns in one list of `feature_groups` have the same one."""
-        if feature_groups is None:
-            feature_groups = []
-        if isinstance(feature_groups, str | dict) or not isinstance(feature_groups, Iterable):
-            raise TypeError(f"feature_groups must be a list of lists of columns, not {feature_groups!r}.")
-        position_of = {name: j for j, name in enumerate(self.names)}
-        leaders: dict[int, int] = {}
-        for group in feature_groups:
-            if not (members := find_columns(group, position_of, "Each group in feature_groups")):
-                raise ValueError("feature_groups has an empty group.")
-            for j in members:
-                if j in leaders:
-                    raise ValueError(f"The column {self.names[j]!r} is in feature_groups more than once.")
-                leaders[j] = members[0]
-        return pd.factorize(np.array([leaders.get(j, j) for j in position_of.values()]))[0].tolist()
+        return _number_groups([] if feature_groups is None else feature_groups, self.names)
 
     def describe(self) -> pd.DataFrame:
         """Tabulate how each column was understood."""
-        notes = {"number": "", "boolean": "0 or 1", "date": "seconds since 1970, UTC", "duration": "seconds"}
-        rows = []
-        for column in self.columns:
-            shown = ", ".join(map(str, column.levels[:5])) + (", ..." if len(column.levels) > 5 else "")
-            note = "no values in training, so ignored" if column.empty else notes.get(column.kind, shown)
-            rows.append((column.kind, len(column.levels), note))
+        rows = [(column.kind, len(column.levels), _note(column)) for column in self.columns]
         index = pd.Index(self.names, name="column", tupleize_cols=False)
         return pd.DataFrame(rows, index=index, columns=["kind", "levels", "note"])
 
@@ -444,30 +505,9 @@ class Schema:
         columns = list(map(_column_from_state, state["columns"]))
         return cls(columns, state["named"], state["owner"], FileFormat.from_state(options))
 
-    def _check_width(self, width: int) -> None:
-        if width != len(self.columns):
-            raise ValueError(
-                f"X has {width} features, but {self.owner} is expecting {len(self.columns)} features as input."
-            )
-
     def align(self, X: Any) -> pd.DataFrame:
         """Put the columns in training order: by name if both tables have names, and otherwise by position."""
-        frame = as_frame(X)
-        given, expected = _names_of(frame), self.names
-        numbered = given == list(range(len(given)))
-        if given == expected:
-            return frame
-        if set(given) == set(expected) and not (numbered and isinstance(frame.columns, pd.RangeIndex)):
-            position_of = {name: j for j, name in enumerate(given)}
-            return frame.iloc[:, [position_of[name] for name in expected]]
-        if self.named and not numbered:
-            raise ValueError(
-                "The feature names should match those that were passed during fit.\n"
-                + _listing("Feature names unseen at fit time:", set(given) - set(expected))
-                + _listing("Feature names seen at fit time, yet now missing:", set(expected) - set(given))
-            )
-        self._check_width(len(given))
-        return frame
+        return _aligned(as_frame(X), self)
 
     @cached_property
     def profile(self) -> Profile:
@@ -476,15 +516,7 @@ class Schema:
 
     def numbers(self, frame: pd.DataFrame) -> np.ndarray:
         """Read an aligned table as a `Check` takes it, with an infinity for each new level."""
-        # Numbers that need no conversion are read as one block, and the other columns one by one.
-        plain = [c.kind == "number" and not c.empty and not c.spelling.unknown for c in self.columns]
-        block = np.array([isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes]) & plain
-        matrix = np.zeros(frame.shape)
-        matrix[:, block] = (frame if block.all() else frame.iloc[:, block]).to_numpy(dtype="float64")
-        # A column with an infinity is read again on its own, which reports it.
-        for j in np.flatnonzero(~block | np.isinf(matrix).any(axis=0)).tolist():
-            matrix[:, j] = self.columns[j].read(frame.iloc[:, j], np.inf)
-        return matrix
+        return _read_columns(frame, self.columns)
 
     def _read(self, frames: Iterable[pd.DataFrame], checked: bool) -> Iterator[np.ndarray]:
         check = Check(self.names, self.profile)
@@ -496,13 +528,4 @@ class Schema:
             yield matrix
         if checked:
             check.warn()
-            self._compare_units(frame)
-
-    def _compare_units(self, frame: pd.DataFrame) -> None:
-        """`read_table` takes the unit off a later file's numbers too, and it may be another one."""
-        ours = {column.name: "".join(column.spelling.unit) for column in self.columns if column.spelling.unit}
-        for name, spelling in FileFormat.of(frame).spellings.items() if ours else ():
-            unit = "".join(spelling.unit)
-            if unit and unit != ours.get(name, unit):
-                message = f"The column {name!r} is in {unit}, but in training it was in {ours[name]}. Convert it."
-                warnings.warn(LaterRowsWarning(message, name), stacklevel=2)
+            _compare_units(frame, self.columns)
