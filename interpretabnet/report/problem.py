@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Problem', 'define_problem']
 
-# %% ../../nbs/library/report/problem.ipynb #36f55242
+# %% ../../nbs/library/report/problem.ipynb #d2792fe2
 import hashlib
 import warnings
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from . import typed
@@ -300,7 +301,7 @@ def _check_held_out(train: pd.DataFrame, tested: pd.DataFrame, roles: dict[str, 
     names = list(dict.fromkeys(roles["kept"] + roles["subgroup"]))
     Schema.fit(train[names], [name for name in roles["declared"] if name in names]).read(tested[names])
 
-# %% ../../nbs/library/report/problem.ipynb #6410dd05
+# %% ../../nbs/library/report/problem.ipynb #cc22943f
 _NEEDED = ("target", "kept", "weight", "exposure", "subgroup")
 _TASKS_OF = {
     "positive": ["binary"],
@@ -330,7 +331,8 @@ def _define(tables: list[_Table], roles: dict[str, list[Any]], given: dict[str, 
     schema = Schema.fit(first.cells.loc[rows.loc[:0].index.droplevel(0), kept], declared).extended(both[kept])
     numbers = pd.DataFrame(schema.read(both[kept], check=False), columns=kept)
     identifiers = [column.name for column in schema.columns if is_identifier(column, numbers[column.name])]
-    originals = find_originals(numbers.drop(columns=identifiers).to_numpy(), pd.factorize(y)[0][:, None], least=0)
+    compared = np.c_[numbers.drop(columns=identifiers), rows["exposure"]]
+    originals = find_originals(compared, pd.factorize(y)[0][:, None], least=0)
     rows["original"] = range(len(rows)) if originals is None else originals
     rows["group"] = join_related(pd.concat([rows["original"], both[roles["groups"]]], axis=1))
 
