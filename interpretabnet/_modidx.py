@@ -201,6 +201,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                           'interpretabnet/estimators/jobs.py')},
             'interpretabnet.estimators.labels': { 'interpretabnet.estimators.labels.Labels': ( 'library/estimators/labels.html#labels',
                                                                                                'interpretabnet/estimators/labels.py'),
+                                                  'interpretabnet.estimators.labels._are_classes': ( 'library/estimators/labels.html#_are_classes',
+                                                                                                     'interpretabnet/estimators/labels.py'),
                                                   'interpretabnet.estimators.labels._matching_targets': ( 'library/estimators/labels.html#_matching_targets',
                                                                                                           'interpretabnet/estimators/labels.py'),
                                                   'interpretabnet.estimators.labels._read_targets': ( 'library/estimators/labels.html#_read_targets',

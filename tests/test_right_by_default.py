@@ -101,6 +101,9 @@ def test_weights_in_the_place_of_classes_are_refused():
     for model in (regressor(), TabNetRegressor(max_epochs=1).fit(X, value)):
         with pytest.raises(ValueError, match="sample_weight="):
             model.partial_fit(X, value, np.ones(400))
+    with pytest.raises(ValueError, match="sample_weight="):
+        classifier().partial_fit(X, 1 * (value > 0), np.arange(400) % 2)
+    assert list(classifier().partial_fit(X, label, label).classes_) == ["no", "yes"]
 
 
 @pytest.mark.parametrize("block", [lambda x: torch.nn.functional.dropout(x, 0.1), lambda x: x - x.mean(0)])

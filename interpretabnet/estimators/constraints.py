@@ -17,7 +17,7 @@ import pandas as pd
 from ..table.encoding import Floats
 from ..table.schema import Schema, find_columns
 
-# %% ../../nbs/library/estimators/constraints.ipynb #6587329a
+# %% ../../nbs/library/estimators/constraints.ipynb #0edc9998
 def _by_position(given: Any, schema: Schema, parameter: str) -> dict[int, Any]:
     given = dict(given.items())
     positions = find_columns(given, {name: j for j, name in enumerate(schema.names)}, parameter)
@@ -61,6 +61,8 @@ def read_special(given: Any, schema: Schema) -> dict[int, Floats]:
     numbers = [j for j, column in enumerate(schema.columns) if column.kind == "number"]
     if given is None:
         return {}
+    if isinstance(given, pd.Series) and not _names_columns(given):
+        raise ValueError("special_values is a Series without labels. Pass a list for all columns, or a dict by column.")
     found = _by_position(given, schema, "special_values") if _names_columns(given) else dict.fromkeys(numbers, given)
     special: dict[int, Floats] = {}
     for j, codes in found.items():

@@ -75,11 +75,22 @@ def weighed_rows(given: Arguments) -> Arguments:
         groups=None if given.groups is None else read_groups(given.groups, len(y))[kept],
     )
 
-# %% ../../nbs/library/estimators/labels.ipynb #583f30f3
+# %% ../../nbs/library/estimators/labels.ipynb #c7e77706
+def _are_classes(classes: Any, y: Any) -> bool:
+    "A vector as long as `y` that repeats itself, and is not `y`, holds something for each row."
+    if len(classes) != len(y) or pd.api.types.is_list_like(next(iter(classes))):
+        return True
+    return len(set(classes)) == len(y) or np.array_equal(classes, np.ravel(y))
+
+
 def _read_targets(job: Job, given: Arguments) -> Targets:
     asked, known = job.parameters, job.past.model.targets if job.past else None
     if is_classifier(asked) and isinstance(asked.loss, str):
         raise ValueError(f"loss={asked.loss!r} is for regressors. A classifier takes None, or a function.")
+    if given.classes is not None and not (is_classifier(asked) and _are_classes(given.classes, given.y)):
+        raise ValueError(
+            "`classes` lists a classifier's labels. Pass weights by name: partial_fit(X, y, sample_weight=w)."
+        )
     if isinstance(known, ClassTargets):
         named = known if given.classes is None else ClassTargets.fit(given.y, given.classes)
         if [*map(list, named.classes)] != [*map(list, known.classes)]:
@@ -89,8 +100,6 @@ def _read_targets(job: Job, given: Arguments) -> Targets:
         return ClassTargets.fit(given.y, given.classes)
     if asked.class_weight is not None:
         raise ValueError("class_weight is for classifiers. A regressor takes sample_weight in `fit`.")
-    if given.classes is not None:
-        raise ValueError("`classes` is for classifiers. Pass weights by name: partial_fit(X, y, sample_weight=...).")
     power = {"poisson": 1.0, "gamma": 2.0, "tweedie": float(asked.power)}.get(str(asked.loss))
     quantile = float(asked.quantile) if asked.loss == "quantile" else None
     if known is None:
