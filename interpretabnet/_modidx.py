@@ -163,6 +163,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                                'interpretabnet/estimators/fitting.py'),
                                                    'interpretabnet.estimators.fitting._self_training': ( 'library/estimators/fitting.html#_self_training',
                                                                                                          'interpretabnet/estimators/fitting.py'),
+                                                   'interpretabnet.estimators.fitting._start': ( 'library/estimators/fitting.html#_start',
+                                                                                                 'interpretabnet/estimators/fitting.py'),
                                                    'interpretabnet.estimators.fitting._supervised_objective': ( 'library/estimators/fitting.html#_supervised_objective',
                                                                                                                 'interpretabnet/estimators/fitting.py'),
                                                    'interpretabnet.estimators.fitting.group_fits': ( 'library/estimators/fitting.html#group_fits',

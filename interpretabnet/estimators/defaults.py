@@ -18,8 +18,8 @@ from interpretabnet.nn.network import Network
 
 Settings = TypeVar("Settings")
 
-# %% ../../nbs/library/estimators/defaults.ipynb #e18e1305
-Kind = Literal["noisy", "clean", "usual", "hard"]
+# %% ../../nbs/library/estimators/defaults.ipynb #56ce9644
+Kind = Literal["noisy", "clean", "usual", "hard", "tangled"]
 
 
 def _sizes(kind: Kind, n_rows: int, work: float) -> dict[str, Any]:
@@ -41,13 +41,13 @@ def _sizes(kind: Kind, n_rows: int, work: float) -> dict[str, Any]:
     if kind == "hard":
         sizes |= {"n_d": 40, "n_independent": 3, "n_members": np.clip(3.5 // work, 2, 3)}
         sizes |= {"batch_size": 1024 if n_rows > 15_000 else 512, "virtual_batch_size": 256}
-        sizes["max_epochs"] = np.clip(90 / work**0.36, 5, 90)
+        sizes["max_epochs"] = np.clip(80 / work**0.36, 5, 80)
         sizes["validation_fraction"] = np.clip(1200 / n_rows, 0.01, 0.125)
         if n_rows > 150_000:
             sizes |= {"n_d": 64, "learning_rate": 0.02, "max_epochs": max(sizes["max_epochs"], min(1600 / work, 48))}
     return sizes
 
-# %% ../../nbs/library/estimators/defaults.ipynb #f96a8a94
+# %% ../../nbs/library/estimators/defaults.ipynb #8435aac0
 _FRACTIONS = ("learning_rate", "weight_decay", "dropout", "validation_fraction")
 SHORTEST_PILOTED = 10  # seconds of `time_limit`
 _SECONDS_PER_WORK = 3  # what a small member needs in all, on an ordinary core
@@ -58,6 +58,7 @@ def resolve_auto(
 ) -> Any:
     'A copy of `model` with no "auto" left. `kind` is what a pilot found, if one was run.'
     resolved: Any = copy.copy(model)
+    kind = "hard" if kind == "tangled" else kind
     work, hard = n_rows * (n_columns + 25) / 1e6, kind == "hard"
     sizes = _sizes(kind, n_rows, work)
     one_pass = math.ceil(n_rows / (sizes["batch_size"] if model.batch_size == "auto" else model.batch_size))

@@ -267,10 +267,22 @@ def _finish(fit: Fit, network: Network, phase: Phase, run: Run) -> Trained:
         model = replace(model, landmarks=find_landmarks(model, dataset.sample))
     return Trained(model, amounts / amounts.sum(axis=1, keepdims=True), run)
 
-# %% ../../nbs/library/estimators/fitting.ipynb #c3a98e2a
+# %% ../../nbs/library/estimators/fitting.ipynb #c079218e
+_WIDE_MASKS = 0.1  # the first scale of the attention's scores
+
+
+def _start(fit: Fit) -> Network:
+    network = starting_network(fit.job, fit.dataset, fit.settings.shape)
+    if fit.settings.wide_masks:
+        for name, weights in network.encoder.attention.named_parameters():
+            if name.endswith(".norm.affine"):
+                weights.data *= _WIDE_MASKS
+    return network
+
+
 def train(fits: Sequence[Fit]) -> list[Trained]:
     "Train fits that differ only in their rows and seeds."
-    networks = [starting_network(job, dataset, settings.shape) for job, dataset, settings in fits]
+    networks = [_start(fit) for fit in fits]
     *pretraining, supervised = zip(*map(_phases, fits, networks), strict=True)
     with kernels_first(fits[0].job.parameters.backend == "auto"):
         if pretraining and _run(fits[0], networks[0], pretraining[0])[0].interrupted:
@@ -280,7 +292,7 @@ def train(fits: Sequence[Fit]) -> list[Trained]:
 
 def pretrain(fit: Fit) -> Pretrained:
     "Train the encoder of a fit that has no targets."
-    network = starting_network(fit.job, fit.dataset, fit.settings.shape)
+    network = _start(fit)
     with kernels_first(fit.job.parameters.backend == "auto"):
         (run,) = _run(fit, network, _phases(fit, network))
     return Pretrained(fit.dataset.schema, fit.dataset.encoding, network, run.history)

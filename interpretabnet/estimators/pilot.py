@@ -27,7 +27,7 @@ from ..train.losses import loss_for
 from ..train.objectives import Supervised
 from ..train.optimiser import TrainConfig
 
-# %% ../../nbs/library/estimators/pilot.ipynb #242bf483
+# %% ../../nbs/library/estimators/pilot.ipynb #30d23e30
 _FEWEST_ROWS, _LARGE, _FEWEST_ROWS_SEEN = 200, 5000, 300_000
 
 
@@ -51,8 +51,8 @@ def kind_of(val_losses: Sequence[float], constant_loss: float) -> Kind:
     "The kind of table on which a pilot's validation loss went like this."
     halfway = min(val_losses[: (len(val_losses) + 1) // 2])
     fall = halfway - min(val_losses)
-    if fall > min(0.03, 0.2 * halfway):
-        return "hard"
+    if fall > min(0.025, 0.2 * halfway):
+        return "tangled" if halfway > 0.75 * constant_loss else "hard"
     return "noisy" if fall < 0.04 * halfway and halfway > constant_loss / 4 else "usual"
 
 

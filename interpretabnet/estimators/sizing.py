@@ -23,7 +23,7 @@ from ..nn.members import Architecture
 from ..train.batches import Folds, Indices, hold_out, hold_out_groups
 from ..train.optimiser import TrainConfig
 
-# %% ../../nbs/library/estimators/sizing.ipynb #e3dd4fa0
+# %% ../../nbs/library/estimators/sizing.ipynb #679ab02d
 @dataclass(frozen=True)
 class Settings:
     "What was chosen for one fit."
@@ -35,6 +35,7 @@ class Settings:
     pretraining: bool = False
     self_training: bool = False
     frozen_norms: bool = False
+    wide_masks: bool = False  # at the start
 
 
 def _settings(resolved: Parameters, dataset: Dataset) -> Settings:
@@ -80,7 +81,7 @@ def _pilot(job: Job, dataset: Dataset) -> Kind:
     with kernels_first(job.parameters.backend == "auto"):
         return job.processes.gather(run_pilot(trial, network, folds, labels.targets, job.device, job.deadline))[0]
 
-# %% ../../nbs/library/estimators/sizing.ipynb #38425760
+# %% ../../nbs/library/estimators/sizing.ipynb #7d9ea440
 _FEWEST_TO_NORMALISE = 16
 
 
@@ -95,7 +96,8 @@ def choose(job: Job, dataset: Dataset) -> Settings:
         factor = min(n / _FEWEST_TO_NORMALISE, 1) * (n / (n + past.n_fitted)) ** 2
         config = replace(settings.config, learning_rate=settings.config.learning_rate * factor)
         return replace(settings, config=config, frozen_norms=n < max(_FEWEST_TO_NORMALISE, past.n_fitted))
-    settings = _settings(resolve_auto(asked, n, width, kind=_pilot(job, dataset)), dataset)
+    kind = _pilot(job, dataset)
+    settings = replace(_settings(resolve_auto(asked, n, width, kind=kind), dataset), wide_masks=kind == "tangled")
     if asked.pretrain_epochs != "auto":
         return replace(settings, pretraining=bool(asked.pretrain_epochs))
     if not n_unlabeled or asked.lambda_unsup:
