@@ -122,3 +122,9 @@ def test_a_saved_model_holds_no_addresses(pretrained, tmp_path):
     with zipfile.ZipFile(tmp_path / "model.zip") as archive:
         assert not any(b"example.org" in archive.read(name) for name in archive.namelist())
     assert same(load(tmp_path / "model.zip"), model, people) and not model.contributions(people[:3])["email"].any()
+
+
+def test_a_series_of_flags_goes_by_its_labels():
+    codes = pd.DataFrame({"amount": np.arange(400) % 9, "plan": np.arange(400) % 3})
+    model = regressor(max_epochs=1, categorical_features=pd.Series({"plan": True, "amount": False})).fit(codes, value)
+    assert model.schema_.describe()["kind"].to_dict() == {"amount": "number", "plan": "category"}

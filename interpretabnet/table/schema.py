@@ -287,7 +287,7 @@ def _column_to_state(column: Column) -> dict[str, Any]:
         "profile": column.profile._asdict(),
     }
 
-# %% ../../nbs/library/table/schema.ipynb #a21dc272
+# %% ../../nbs/library/table/schema.ipynb #aa7ddebe
 def _names_of(frame: pd.DataFrame) -> list[Hashable]:
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].tolist()
@@ -316,6 +316,8 @@ def find_columns(keys: Any, position_of: dict[Hashable, int], parameter: str) ->
 def _declared(features: Any, names: list[Hashable]) -> set[int]:
     if features is None:
         return set()
+    if isinstance(features, pd.Series) and features.dtype == bool and not isinstance(features.index, pd.RangeIndex):
+        features = features.index[features]
     if pd.api.types.is_list_like(features) and pd.api.types.infer_dtype(features := list(features)) == "boolean":
         if len(features) != len(names):
             raise ValueError(f"categorical_features is a mask of {len(features)} for {len(names)} columns.")
