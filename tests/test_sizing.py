@@ -79,9 +79,9 @@ def test_the_pilot_gives_depth_to_a_hard_table_and_members_to_a_noisy_one():
 
 
 def test_the_masks_of_a_tangled_table_start_wide_open(monkeypatch):
-    zeros = {}
+    spread = {}
     for kind in ("hard", "tangled"):
         monkeypatch.setattr("interpretabnet.estimators.sizing._pilot", lambda job, dataset, kind=kind: kind)
         masks = classifier(n_members=1, max_epochs=1, learning_rate=1e-4).fit(X, label).explain(X).masks
-        zeros[kind] = np.mean(np.array(masks) == 0)
-    assert zeros["tangled"] == 0 < zeros["hard"]
+        spread[kind] = np.std(masks)
+    assert spread["tangled"] < spread["hard"] / 4
