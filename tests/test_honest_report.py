@@ -1,6 +1,7 @@
 """The report says "good" only where the held-out rows can show it, and decides for no class that was not named."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from sklearn.metrics import mean_poisson_deviance
 
+from interpretabnet import stability_study
 from interpretabnet.datasets import make_policies
 from interpretabnet.report import define_problem, find_cautions, fit_model, gather_evidence, judge, write_report
 
@@ -53,7 +55,9 @@ def test_ranges_and_refits_follow_the_groups():
     customers = applicants(80).rename_axis("customer").reset_index()
     table = customers.loc[customers.index.repeat(10)].assign(month=np.random.default_rng(0).normal(size=800))
     table["late"] = table["debt"] + np.random.default_rng(1).normal(size=80).repeat(10)
-    grouped = evidence_for(table, "late", groups="customer")
+    with patch("interpretabnet.report.evidence.stability_study", wraps=stability_study) as study:
+        grouped = evidence_for(table, "late", groups="customer")
+    assert study.call_args.kwargs["groups"].value_counts().tolist() == [10] * 64
     apart = replace(grouped.problem, test_rows=grouped.problem.test_rows.assign(group=range(160)))
     ungrouped = gather_evidence(apart, grouped.model, "smoke")
     assert np.ptp(grouped.score_range) > 2 * np.ptp(ungrouped.score_range)
