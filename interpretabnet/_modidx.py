@@ -553,6 +553,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '', 'doc_host': '', 'git_url
                                                                                                  'interpretabnet/explain/any_model.py')},
             'interpretabnet.explain.codes': { 'interpretabnet.explain.codes._comparable': ( 'library/explain/codes.html#_comparable',
                                                                                             'interpretabnet/explain/codes.py'),
+                                              'interpretabnet.explain.codes._lines': ( 'library/explain/codes.html#_lines',
+                                                                                       'interpretabnet/explain/codes.py'),
                                               'interpretabnet.explain.codes.read_codes': ( 'library/explain/codes.html#read_codes',
                                                                                            'interpretabnet/explain/codes.py'),
                                               'interpretabnet.explain.codes.wordings': ( 'library/explain/codes.html#wordings',

@@ -78,7 +78,7 @@ def _prepare(parameters: Parameters, given: Arguments, past: Past | None = None)
     dataset = encode(job, given)
     return Fit(job, dataset, choose(job, dataset))
 
-# %% ../../nbs/library/estimators/base.ipynb #ad71a3df
+# %% ../../nbs/library/estimators/base.ipynb #eaefa8c9
 class Estimator(Parameters):
     """A TabNet as a scikit-learn estimator.
 
@@ -157,7 +157,7 @@ class Estimator(Parameters):
 
     def adopt(self, model: FittedTabNet, record: dict[str, Any]) -> Self:
         self._model = model  # for a model from a file, with the attributes that it brought
-        vars(self).update(record)
+        self.__dict__.update(record)
         return self
 
     def _keep(self, fit: Fit, trained: Trained) -> Self:
@@ -169,7 +169,7 @@ class Estimator(Parameters):
         self.feature_importances_std_ = trained.importances[1:].std(axis=0)
         self._model, self._seed = trained.model, fit.job.seed
         self._progress, self._n_rows, self._n_streamed = None, fit.dataset.n_rows, 0
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         return self
 
     @usual_modes()
@@ -240,12 +240,10 @@ class Estimator(Parameters):
     @usual_modes()
     def fit_together(models: Sequence["Estimator"], tables: Sequence[dict[str, Any]]) -> None:
         "Fit models that differ only in `random_state`, each with its own arguments of `fit`, in as few runs as can be."
-        for part in gen_batches(
-            len(models), max(2**26 // int(np.prod(shape_of(tables[0]["X"]))), 1)
-        ):  # 0.5 GB of cells
-            fits = [
-                _prepare(model, Arguments(**table)) for model, table in zip(models[part], tables[part], strict=True)
-            ]
+        at_once = max(2**26 // int(np.prod(shape_of(tables[0]["X"]))), 1)  # 0.5 GB of cells
+        for part in gen_batches(len(models), at_once):
+            pairs = zip(models[part], tables[part], strict=True)
+            fits = [_prepare(model, Arguments(**table)) for model, table in pairs]
             for together in group_fits(fits):
                 for i, trained in zip(together, train([fits[i] for i in together]), strict=True):
                     if trained.run.interrupted:  # half-trained models would spoil a study
@@ -276,9 +274,8 @@ class Estimator(Parameters):
     def embed(self, X: Any) -> NDArray[np.float32]:
         "Each row's decision embedding, of `n_d` numbers for each member."
         model = self.model_
-        return apply(model, model.cells(X), lambda network, tiles: [network(tiles)[1].decisions.sum(0).flatten(1, 2)])[
-            0
-        ]
+        found = apply(model, model.cells(X), lambda network, tiles: [network(tiles)[1].decisions.sum(0).flatten(1, 2)])
+        return found[0]
 
     def explain(self, X: Any) -> Explanation:
         "Each row's importances and the masks behind them, with the index and in the columns of `X`."
@@ -333,7 +330,7 @@ class Estimator(Parameters):
         kind = type(self).__name__
         if type(self).__module__ != "interpretabnet.estimators.models":
             raise TypeError(f"A model file holds no code, so it cannot hold the subclass {kind}. Use pickle for that.")
-        write_model(path, kind, self.get_params(deep=False), self.model_, vars(self))
+        write_model(path, kind, self.get_params(deep=False), self.model_, self.__dict__)
 
     def to_onnx(self, path: str | PathLike[str]) -> None:
         """Write the model as ONNX: raw columns in; `prediction`, a classifier's `probabilities` and `importance` out.

@@ -47,7 +47,7 @@ def _sizes(kind: Kind, n_rows: int, work: float) -> dict[str, Any]:
             sizes |= {"n_d": 64, "learning_rate": 0.02, "max_epochs": max(sizes["max_epochs"], min(1600 / work, 48))}
     return sizes
 
-# %% ../../nbs/library/estimators/defaults.ipynb #8435aac0
+# %% ../../nbs/library/estimators/defaults.ipynb #0f140acd
 _FRACTIONS = ("learning_rate", "weight_decay", "dropout", "validation_fraction")
 SHORTEST_PILOTED = 10  # seconds of `time_limit`
 _SECONDS_PER_WORK = 3  # what a small member needs in all, on an ordinary core
@@ -75,7 +75,7 @@ def resolve_auto(
         sizes["max_epochs"] *= 4 if hard and model.early_stopping else 1
     longest = sizes["max_epochs"] if model.max_epochs == "auto" else model.max_epochs
     sizes["patience"] = max(4, 50 / steps) if kind == "noisy" else longest / {"hard": 1, "usual": 2, "clean": 3}[kind]
-    if earlier := earlier or (model.pretrained and model.pretrained.network):
+    if earlier := earlier or (model.pretrained.network if model.pretrained else None):
         sizes |= {name: getattr(earlier.shape, name) for name in ("n_members", "n_d", "n_independent")}
     for name, value in sizes.items():
         if getattr(model, name) == "auto":

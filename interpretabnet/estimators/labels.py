@@ -26,10 +26,10 @@ from ..table.schema import as_frame
 from ..table.targets import ClassTargets, as_targets, fit_numbers, read_weights, weigh_classes
 from ..train.batches import Indices
 
-# %% ../../nbs/library/estimators/labels.ipynb #ad6103ff
+# %% ../../nbs/library/estimators/labels.ipynb #c45de248
 def shape_of(X: Any) -> tuple[int, int]:
     "The rows and columns of anything that the schema reads."
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     return shape if len(shape) == 2 and all(shape) else as_frame(X).shape
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Claim', 'level', 'gap', 'Table', 'aims']
 
-# %% ../../nbs/library/experiments/claims.ipynb #45cebee3
+# %% ../../nbs/library/experiments/claims.ipynb #c7778e7a
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.stats import sem
 
-# %% ../../nbs/library/experiments/claims.ipynb #e1d4ed26
+# %% ../../nbs/library/experiments/claims.ipynb #2f5db312
 @dataclass(frozen=True)
 class Claim:
     """What a paper says in `source`, and what we measured.
@@ -66,8 +67,8 @@ def level(
 
 def gap(source: str, claim: str, paper: float, ahead: ArrayLike, behind: ArrayLike, **how: Any) -> Claim:
     "The claim that the runs `ahead` score `paper` more than those `behind`, seed by seed. NaN is for no value."
-    leads = pd.Series(np.subtract(ahead, behind))
-    noise = np.nan_to_num(2 * leads.sem())
+    leads = np.atleast_1d(np.subtract(ahead, behind))
+    noise = 2 * sem(leads) if len(leads) > 1 else 0.0
     return Claim(source, claim, paper, leads.mean(), np.nanmax([paper / 2, noise, 1e-4]), noise=noise, **how)
 
 # %% ../../nbs/library/experiments/claims.ipynb #8a4f66ca

@@ -5,18 +5,22 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/explain/codes.ipynb #9ec6bd86
+# %% ../../nbs/library/explain/codes.ipynb #951661b2
 from collections.abc import Hashable, Iterable
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from interpretabnet.table.cells import plain_label
+from interpretabnet.table.files import read_parts
 from interpretabnet.table.schema import as_frame
+from interpretabnet.table.spellings import FileFormat
 
-# %% ../../nbs/library/explain/codes.ipynb #20860f71
+# %% ../../nbs/library/explain/codes.ipynb #71452b1d
 Codes = str | PathLike[str] | pd.DataFrame
 
 
@@ -27,18 +31,28 @@ def _comparable(text: str) -> str:
         return text.strip().casefold()
 
 
-def read_codes(codes: Codes, columns: Iterable[Hashable]) -> pd.DataFrame:
-    "Check a CSV file or a table of reason codes against a model's columns, and return the lines that word something."
+def _lines(codes: Codes) -> pd.DataFrame:
+    "The table as text, under its three headings."
     if isinstance(codes, str | PathLike):
-        codes = pd.read_csv(codes, sep=None, engine="python", dtype=str, keep_default_na=False, encoding="utf-8-sig")
-    table = codes if isinstance(codes, pd.DataFrame) else as_frame(codes)
+        parts = read_parts(Path(codes).expanduser(), FileFormat(footer_rows=0), 10_000)
+        codes = pd.concat(part.written for part in parts)
+    table = (codes if isinstance(codes, pd.DataFrame) else as_frame(codes)).rename(columns=plain_label)
     if not {"column", "reason"} <= set(table):
         raise ValueError(f"Reason codes need the headings column, value (optional) and reason, not {list(table)}.")
-    table = table.reindex(columns=["column", "value", "reason"]).map(lambda x: "" if pd.isna(x) else str(x).strip())
-    known = {"", "*", *(str(name).strip() for name in columns)}
-    # A spreadsheet's apostrophe keeps a name such as "-x" from being run as a formula.
-    table["column"] = [name if name in known else name.removeprefix("'") for name in table["column"]]
-    if unknown := set(table["column"]) - known:
+    return table.reindex(columns=["column", "value", "reason"]).map(lambda x: "" if pd.isna(x) else str(x).strip())
+
+
+def read_codes(codes: Codes, columns: Iterable[Hashable]) -> pd.DataFrame:
+    "Check a file or a table of reason codes against a model's columns, and return the lines that word something."
+    table, known = _lines(codes), ["", "*", *(str(name).strip() for name in columns)]
+
+    def meant(typed: str) -> str:
+        # A spreadsheet's apostrophe keeps a name such as "-x" from being run as a formula.
+        alike = [name for name in known if plain_label(name) == plain_label(typed.removeprefix("'"))]
+        return alike[0] if len(alike) == 1 and typed not in known else typed
+
+    table["column"] = table["column"].map(meant)
+    if unknown := set(table["column"]).difference(known):
         raise ValueError(f"The reason codes name columns that the model does not have: {sorted(unknown)}.")
     table["value"] = table["value"].map(_comparable)
     table = table.query("reason != '' and reason != column").drop_duplicates()

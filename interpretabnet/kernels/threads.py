@@ -23,7 +23,7 @@ from numba import types
 from .compiling import compile_cached
 from .vectors import intrinsic
 
-# %% ../../nbs/library/kernels/threads.ipynb #e788e6ec
+# %% ../../nbs/library/kernels/threads.ipynb #cafd8b23
 _acquire: Any = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, types.intc))
 _release: Any = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
 _new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
@@ -77,7 +77,7 @@ class Crew:
                 serve = partial(self.work.ctypes, self.locks, self.order, self.size, 0)
                 threading.Thread(target=serve, name="interpretabnet kernels", daemon=True).start()
                 self.size += 1
-            self.order[:] = address, job
+            self.order[:] = [address, job]
             self.work.ctypes(self.locks, self.order, 0, threads)
 
 # %% ../../nbs/library/kernels/threads.ipynb #fb2615f2
@@ -108,9 +108,9 @@ def kernels_first(wanted: bool = True) -> Iterator[None]:
         torch.set_num_threads(threads)
         _LENT.reset(token)
 
-# %% ../../nbs/library/kernels/threads.ipynb #67894154
+# %% ../../nbs/library/kernels/threads.ipynb #063b7e91
 @cache
 def guard_forks() -> None:
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=Crew.cache_clear)
+        os.register_at_fork(after_in_child=Crew.cache_clear)  # type: ignore[attr-defined]
         os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))

@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['score_file']
 
-# %% ../../nbs/library/report/decisions.ipynb #a06c38c0
+# %% ../../nbs/library/report/decisions.ipynb #2b6f2359
 import math
 import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from tqdm import tqdm
 

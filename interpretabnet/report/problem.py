@@ -301,7 +301,7 @@ def _check_held_out(train: pd.DataFrame, tested: pd.DataFrame, roles: dict[str, 
     names = list(dict.fromkeys(roles["kept"] + roles["subgroup"]))
     Schema.fit(train[names], [name for name in roles["declared"] if name in names]).read(tested[names])
 
-# %% ../../nbs/library/report/problem.ipynb #cc22943f
+# %% ../../nbs/library/report/problem.ipynb #87027ad6
 _NEEDED = ("target", "kept", "weight", "exposure", "subgroup")
 _TASKS_OF = {
     "positive": ["binary"],
@@ -328,7 +328,8 @@ def _define(tables: list[_Table], roles: dict[str, list[Any]], given: dict[str, 
     y, task = _settle_task(rows.pop("target").rename(*roles["target"]), _asked_task(given, roles), notes)
 
     declared = [name for name in roles["declared"] if name in kept]
-    schema = Schema.fit(first.cells.loc[rows.loc[:0].index.droplevel(0), kept], declared).extended(both[kept])
+    earlier = first.cells.loc[rows.loc[:0].index.get_level_values(1)]
+    schema = Schema.fit(earlier[kept], declared).extended(both[kept])
     numbers = pd.DataFrame(schema.read(both[kept], check=False), columns=kept)
     identifiers = [column.name for column in schema.columns if is_identifier(column, numbers[column.name])]
     compared = np.c_[numbers.drop(columns=identifiers), rows["exposure"]]
@@ -345,7 +346,7 @@ def _define(tables: list[_Table], roles: dict[str, list[Any]], given: dict[str, 
         y = (y / rows["exposure"]).rename(f"{y.name} per {roles['exposure'][0]}")
 
     taught, held = test.index[~test], test.index[test]
-    train, tested = first.cells.loc[taught.droplevel(0)], last.cells.loc[held.droplevel(0)]
+    train, tested = first.cells.loc[taught.get_level_values(1)], last.cells.loc[held.get_level_values(1)]
     _check_held_out(train, tested, roles)
     left_out = last.cells.columns.intersection(roles["left out"]).tolist()
     subgroups = tested[roles["subgroup"]].astype(

@@ -239,7 +239,7 @@ def _moments(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray
     constant = (values == values[0]).all(axis=0) | (deviation == 0)
     return np.where(constant, values[0], np.ldexp(mean, exponent)), np.where(constant, 1.0, deviation)
 
-# %% ../../nbs/library/table/targets.ipynb #2ecb627c
+# %% ../../nbs/library/table/targets.ipynb #bd7b6bfc
 @dataclass(eq=False, frozen=True)
 class NumberTargets:
     """The scale of one or several numeric targets. Each array has an entry for each target."""
@@ -290,7 +290,8 @@ class NumberTargets:
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "NumberTargets":
         """Rebuild what `to_state` described."""
-        arrays = {key: np.array(state[key], float) for key in ("center", "scale", "low", "high", "factor", "offset")}
+        keys = ("center", "scale", "low", "high", "factor", "offset")
+        arrays: dict[str, Any] = {key: np.array(state[key], float) for key in keys}
         return cls(**state | arrays | {"names": _map_names(from_json, state["names"])})
 
 # %% ../../nbs/library/table/targets.ipynb #97f70525
