@@ -1,5 +1,7 @@
 """Each option of training does what it says."""
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,7 +117,8 @@ def test_a_callback_sees_each_epoch_and_only_true_stops_it():
 
 @pytest.mark.parametrize(("schedule", "optimizer"), [("exponential", "sgd"), ("plateau", "adam"), ("cosine", "adamw")])
 def test_the_rate_follows_its_schedule(schedule, optimizer):
-    flat = {"scoring": lambda model, X, y: 1.0} if schedule == "plateau" else {"early_stopping": False}
+    falling = count(0, -1)  # no epoch is better than the first
+    flat = {"scoring": lambda model, X, y: next(falling)} if schedule == "plateau" else {"early_stopping": False}
     model = classifier(schedule=schedule, optimizer=optimizer, decay_every=1, decay_rate=0.5, max_epochs=6, **flat)
     rates = model.fit(X, label).history_["learning_rate"]
     assert rates.is_monotonic_decreasing and rates.iloc[-1] < 0.3 * rates.iloc[0]

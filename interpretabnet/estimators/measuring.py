@@ -35,8 +35,8 @@ def balance(model: FittedTabNet, targets: NumberTargets, dataset: Dataset, share
         offset=share * offset + (1 - share) * targets.offset,
     )
 
-# %% ../../nbs/library/estimators/measuring.ipynb #ffdd6551
-_PREDICTIONS_PER_ROW_TRAINED = 0.2
+# %% ../../nbs/library/estimators/measuring.ipynb #e3cfeb1e
+_PREDICTIONS_PER_ROW_TRAINED = 0.4
 _FEWEST_ROWS, _MOST_ROWS, _FEWEST_ALONE = 256, 8192, 8
 
 
