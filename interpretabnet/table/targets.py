@@ -291,8 +291,9 @@ class NumberTargets:
     def from_state(cls, state: dict[str, Any]) -> "NumberTargets":
         """Rebuild what `to_state` described."""
         keys = ("center", "scale", "low", "high", "factor", "offset")
-        arrays: dict[str, Any] = {key: np.array(state[key], float) for key in keys}
-        return cls(**state | arrays | {"names": _map_names(from_json, state["names"])})
+        decoded: dict[str, Any] = {key: np.array(state[key], float) for key in keys}
+        decoded["names"] = _map_names(from_json, state["names"])
+        return cls(**state | decoded)
 
 # %% ../../nbs/library/table/targets.ipynb #97f70525
 def fit_numbers(
