@@ -37,10 +37,11 @@ _STYLE = {
 def picture(draw: Callable[..., Any], *arguments: Any, height: float = 2.9, **options: Any) -> str:
     "What `draw(*arguments, ax=ax, **options)` draws, as the `src` of an image."
     plt, file = pyplot(), io.StringIO()
+    plt.draw_if_interactive()  # Loaded inside the style's context, a notebook's backend would lose its settings.
     with (
         plt.style.context(["default", _STYLE]),
-        warnings.catch_warnings(action="ignore"),
-    ):  # of letters that its own font lacks
+        warnings.catch_warnings(action="ignore"),  # of letters that its own font lacks
+    ):
         figure = plt.Figure(figsize=(4.2, height), layout="constrained")
         draw(*arguments, ax=figure.subplots(), **options)
         figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
