@@ -89,6 +89,18 @@ def test_every_notebook_that_exports_code_tests_it():
         assert "#| default_exp" not in others or re.search(r"\bassert|\btest_\w+\(|pytest\.raises", others), path
 
 
+def test_a_link_leads_to_a_file():
+    broken = [
+        (path.name, link)
+        for path in NOTEBOOKS
+        for cell in nbformat.read(path, 4).cells
+        if cell.cell_type == "markdown"
+        for link in re.findall(r"\]\(([\w./]+\.\w+)[#) ]", cell.source)
+        if not (path.parent / link).is_file()
+    ]
+    assert not broken
+
+
 def test_next_leads_to_the_next_notebook():
     """A reader who follows these links skips nothing."""
     wrong = {
