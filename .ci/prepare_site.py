@@ -8,10 +8,11 @@ import re
 import shutil
 import textwrap
 from collections.abc import Mapping
-from itertools import groupby
+from copy import copy
+from itertools import groupby, pairwise
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from docstring_parser import DocstringStyle, parse
 from execnb.nbio import read_nb, write_nb
 from nbdev.config import get_config
@@ -94,15 +95,31 @@ def inline(image: re.Match[str]) -> str:
     return f"```{{=html}}\n{(ROOT / 'nbs' / image[1]).read_text('utf-8')}{SPARE_SVG_LINKS}\n```"
 
 
+def repeat_merged_rows(rows: list[Tag]) -> None:
+    """Give each row its own copy of a cell that spans several."""
+    for row, below in pairwise(rows):
+        for place, cell in enumerate(row.select("th, td")):
+            if (span := int(str(cell.attrs.pop("rowspan", 1)))) > 1:
+                repeated = copy(cell)
+                repeated["rowspan"] = str(span - 1)
+                below.select("th, td")[place].insert_before(repeated)
+
+
+def texts(row: Tag) -> list[str]:
+    """The text above each column."""
+    return [cell.get_text() for cell in row.select("th") for _ in range(int(str(cell.get("colspan", 1))))]
+
+
 def with_labels(html: str) -> str:
-    """Label the cells of each wide table, so that a phone can show its rows as cards. Merged cells rule that out."""
+    """Label the cells of each wide table, so that a phone can show its rows as cards."""
     soup = BeautifulSoup(html, "html.parser")
-    for table in soup.select("table:not(:has([colspan], [rowspan]))"):
-        columns = zip(*(row.select("th") for row in table.select("thead tr")), strict=False)
-        headings = [" ".join(cell.get_text() for cell in column).strip() for column in columns]
+    for table in soup.select("table"):
+        columns = zip(*map(texts, table.select("thead tr")), strict=False)
+        headings = [", ".join(filter(None, column)) for column in columns]
         if len(headings) > COLUMNS_ON_A_PHONE:
-            table["class"] = [*table.get("class", []), "cards"]
-            for row in table.select("tbody tr"):
+            table["class"] = [*table.get_attribute_list("class"), "cards"]
+            repeat_merged_rows(rows := table.select("tbody tr"))
+            for row in rows:
                 for heading, cell in zip(headings, row.select("th, td"), strict=False):
                     cell["data-label"] = heading
     return str(soup)
@@ -130,6 +147,8 @@ def prepare(source: Path, target: Path) -> None:
     notebook.cells = cells
     if source.name[0] in "79":  # Tables of results need the margin's width.
         cells[0].source = cells[0].source.replace("---\n", WIDE_PAGE, 1)
+    if source.name[0] == "7":  # A benchmark is read for its results.
+        cells[0].source = cells[0].source.replace("---\n", "---\ncode-fold: true\n", 1)
     for cell in notebook.cells:
         cell.source = re.sub(r"^!\[.*\]\((.*\.svg)\)$", inline, cell.source, flags=re.MULTILINE)
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
